@@ -1,0 +1,1 @@
+"""Runs libtpe's benchmark and writes its reports."""
