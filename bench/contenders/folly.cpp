@@ -1,6 +1,7 @@
 // folly's CPUThreadPoolExecutor, with a SerialExecutor made in advance for each key.
 #include "harness/pool.hpp"
 
+#include <array>
 #include <folly/executors/CPUThreadPoolExecutor.h>
 #include <folly/executors/SerialExecutor.h>
 #include <folly/futures/Future.h>
@@ -26,7 +27,7 @@ public:
 	void prepare_keys(std::size_t keys) override
 	{
 		while (serials.size() < keys)
-			serials.push_back(folly::SmallSerialExecutor::create(&pool));
+			serials.push_back(folly::SerialExecutor::create(&pool));
 	}
 
 	void execute_keyed(std::size_t key, bench::Task task) override
@@ -47,7 +48,7 @@ public:
 private:
 	folly::CPUThreadPoolExecutor pool;
 	std::vector<folly::Executor::KeepAlive<>> serials;
-	std::vector<std::optional<folly::Future<std::size_t>>> futures{bench::futures_at_once};
+	std::array<std::optional<folly::Future<std::size_t>>, bench::futures_at_once> futures;
 };
 
 } // namespace

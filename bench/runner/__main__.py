@@ -17,19 +17,28 @@ from .samples import FAILED, TIMED_OUT, Sample, read_csv, write_csv
 from .verdicts import judge
 
 
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise argparse.ArgumentTypeError(f"{text} is no regular expression: {error}") from error
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="runner", description=__doc__)
     add = parser.add_argument
     add("--programs", type=Path, default=Path(), help="the folder of the built programs")
     add("--peers", default="", help="the prefix of the optional peers")
     add("--output", type=Path, help="the folder for the reports (default: that of the programs)")
-    add("--cases", type=re.compile, default="", help="only the cases that this pattern finds")
-    add("--contenders", type=re.compile, default="", help="only the rivals that this pattern finds")
+    add("--cases", type=pattern, default="", help="only the cases that this pattern finds")
+    add("--contenders", type=pattern, default="", help="only the rivals that this pattern finds")
     add("--rounds", type=int, default=5, help="runs of each contender in a case (default: 5)")
     add("--seconds", type=float, default=0.06, help="the length of a run (default: 0.06)")
     add("--limit", type=float, default=20, help="seconds until a run is stopped (default: 20)")
     add("--smoke", action="store_true", help="one tiny round, to check that everything works")
-    add("--from-csv", type=Path, nargs="+", help="only report; a later file's cases replace earlier")
+    add(
+        "--from-csv", type=Path, nargs="+", help="only report; a later file's cases replace earlier"
+    )
     add("--list", action="store_true", help="list the cases and their contenders")
     arguments = parser.parse_args()
     if arguments.rounds < 1 or arguments.seconds <= 0 or arguments.limit <= 0:

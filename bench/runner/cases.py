@@ -100,7 +100,7 @@ def composing() -> Iterator[Case]:
         yield Case(
             f"keyed/{short(keys)}",
             "keyed",
-            {"keys": keys} | ({"count": keys} if keys == MILLION else {}),
+            {"keys": keys, "count": keys} if keys == MILLION else {"keys": keys},
             (Goal((who.ASIO, who.FOLLY), 2),),
             most_rounds=3 if keys == MILLION else None,
             headline="Ordered by key, 1,000 keys" if keys == 1000 else "",
@@ -148,14 +148,17 @@ def sparse_tasks() -> Iterator[Case]:
 def crowded() -> Iterator[Case]:
     latency = (Goal(POOLS, metric="p99_ns"), Goal(POOLS, metric="p50_ns"))
     for name, setting in (("one-core", Setting.ONE_CORE), ("beside-busy", Setting.BESIDE_BUSY)):
-        yield Case(f"{name}/empty", "empty", {}, (Goal(POOLS, 1),), setting=setting)
+        yield Case(f"{name}/empty", "empty", {"seconds": 0.1}, (Goal(POOLS, 1),), setting=setting)
         options: Options = {"us": 200, "seconds": 0.1}
         yield Case(f"{name}/latency", "sparse", options, latency, setting=setting)
 
 
 def footprint() -> Iterator[Case]:
     for count, rivals in ((MILLION, who.NATIVE_POOLS), (10 * MILLION, ())):
-        goals = (Goal(rivals, limit=33, metric="bytes"), Goal(rivals, limit=2048, metric="kept_kib"))
+        goals = (
+            Goal(rivals, limit=33, metric="bytes"),
+            Goal(rivals, limit=2048, metric="kept_kib"),
+        )
         options: Options = {"count": count, "seconds": 0.3}
         yield Case(f"memory/{short(count)}", "memory", options, goals, most_rounds=1)
     # The limit is what reading the clocks can cost.
@@ -168,7 +171,9 @@ def chores() -> Iterator[Case]:
     yield Case("lifecycle", "lifecycle", {}, (Goal(short_lived),))
     jdk = Goal(who.EXECUTORS)
     for policy in ("abort", "caller-runs", "discard", "discard-oldest"):
-        yield Case(f"reject/{policy}", "reject", {"queue": "bounded:1024", "policy": policy}, (jdk,))
+        yield Case(
+            f"reject/{policy}", "reject", {"queue": "bounded:1024", "policy": policy}, (jdk,)
+        )
     options: Options = {"queue": "bounded:1024", "policy": "block", "producers": 8}
     yield Case("reject/block", "empty", options, (jdk,))
     linear = Goal((LIBTPE.variant("tenth", count=MILLION // 10),), LINEAR_TIME)
@@ -197,7 +202,7 @@ def ten_times() -> Iterator[Case]:
     ):
         tenth = (LIBTPE.variant("tenth", **{size: count // 10}),)
         goals = (Goal(tenth, LINEAR_TIME), Goal(tenth, LINEAR_MEMORY, metric="bytes"))
-        options: Options = {size: count} | ({"oldest": 1} if workload == "timers" else {})
+        options: Options = {size: count, "oldest": 1} if workload == "timers" else {size: count}
         yield Case(f"scale/{workload}-{short(count)}", workload, options, goals, most_rounds=3)
 
 

@@ -46,7 +46,10 @@ def row(verdict: Verdict, ratio: float, top: int, scale: float) -> list[str]:
         f'<rect x="{BARS_LEFT}" y="{top + (ROW_HEIGHT - BAR_HEIGHT) / 2}" width="{length:.1f}" '
         f'height="{BAR_HEIGHT}" rx="2" fill="{AHEAD if ratio >= 1 else BEHIND}"/>',
         text(
-            BARS_LEFT + max(length, scale) + 6, baseline, f"{digits(ratio)}×", style='font-weight="600"'
+            BARS_LEFT + max(length, scale) + 6,
+            baseline,
+            f"{digits(ratio)}×",
+            style='font-weight="600"',
         ),
         text(OURS_RIGHT, baseline, quantity(verdict.ours.median), "end"),
         text(PEER_RIGHT, baseline, quantity(peer.median), "end"),
@@ -70,8 +73,12 @@ def render(verdicts: list[Verdict], hardware: str) -> str:
         f'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{INK}" role="img">',
         "<title>libtpe against the fastest peer in each case</title>",
         f'<rect width="{WIDTH}" height="{height}" rx="6" fill="white"/>',
-        text(MARGIN, 32, "libtpe against the fastest peer", style='font-size="17" font-weight="600"'),
-        muted(MARGIN, 52, "Speed as a multiple of the fastest peer's in each case. Longer is better."),
+        text(
+            MARGIN, 32, "libtpe against the fastest peer", style='font-size="17" font-weight="600"'
+        ),
+        muted(
+            MARGIN, 52, "Speed as a multiple of the fastest peer's in each case. Longer is better."
+        ),
         muted(BARS_LEFT + scale, TOP - 8, "level", "middle"),
         muted(OURS_RIGHT, TOP - 8, "libtpe", "end"),
         muted(PEER_RIGHT, TOP - 8, "peer", "end"),

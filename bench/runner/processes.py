@@ -57,9 +57,9 @@ class Launcher:
         self.folder = folder
         self.limit = limit
         self.has_peers = peers is not None
-        self.java = {
+        self.java: dict[str, str | None] = {
             SYSTEM_JAVA: shutil.which("java"),
-            PEERS_JAVA: shutil.which(peers / "bin/java") if peers else None,
+            PEERS_JAVA: shutil.which(f"{peers}/bin/java") if peers else None,
         }
         self.jvms: dict[str, Jvm] = {}
 

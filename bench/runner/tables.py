@@ -58,7 +58,7 @@ def target_cell(verdict: Verdict) -> str:
 def summary_row(verdict: Verdict) -> Row:
     metric = verdict.goal.metric
     best = verdict.rivals[0] if verdict.rivals else None
-    outcome = {True: ["met"], False: ["MISSED"], None: []}[verdict.met]
+    outcome = [] if verdict.met is None else ["met" if verdict.met else "MISSED"]
     mishaps = [f"{name} {status}" for name, status in verdict.mishaps.items()]
     return [
         label(verdict),
