@@ -1,0 +1,124 @@
+/* The caller and some helpers claim ranges from one cursor until none is left. */
+#include "../run.h"
+#include "group.h"
+
+enum {
+	/* No first range is more than this part of a share, in case all the work is in it. */
+	FIRST_RANGES_PER_SHARE = 64,
+	/* A claim costs a cache miss, so ranges grow until one takes about this long. */
+	WORTHWHILE_RANGE = 4 * TPE_MICROSECONDS,
+	MAX_GROWTH = 16,
+};
+
+struct loop {
+	uint64_t claimed TPE_OWN_LINE; /* atomic; the rest is constant */
+	size_t begin;
+	uint64_t count;
+	uint64_t grain;
+	uint64_t participants;
+	tpe_range_fn *body;
+	void *arg;
+};
+
+/* Runs up to `wanted` indexes, and returns how many. */
+static uint64_t run_range(struct loop *loop, uint64_t wanted)
+{
+	for (;;) {
+		const uint64_t start = tpe_load(&loop->claimed);
+		const uint64_t left = loop->count - start;
+		/* Adaptive ranges shrink towards the end, so that all finish together. */
+		const uint64_t limit =
+		        loop->grain || left == 0 ? left : (left - 1) / loop->participants + 1;
+		const uint64_t size = wanted < limit ? wanted : limit;
+
+		if (size == 0)
+			return 0;
+		if (tpe_cas(&loop->claimed, start, start + size)) {
+			loop->body(loop->begin + start, loop->begin + start + size, loop->arg);
+			return size;
+		}
+	}
+}
+
+static void take_part(void *arg)
+{
+	struct loop *const loop = arg;
+
+	if (loop->grain) {
+		while (run_range(loop, loop->grain) > 0)
+			continue;
+		return;
+	}
+
+	const uint64_t smallest = loop->count / loop->participants / FIRST_RANGES_PER_SHARE + 1;
+	tpe_instant began = tpe_now();
+
+	for (uint64_t wanted = smallest, size; (size = run_range(loop, wanted)) > 0;) {
+		const tpe_instant now = tpe_now();
+		const uint64_t growth = (uint64_t)(WORTHWHILE_RANGE / (now - began + 1));
+
+		if (growth == 0)
+			wanted = size / 2 > smallest ? size / 2 : smallest;
+		else
+			wanted = size * (growth < MAX_GROWTH ? growth : MAX_GROWTH);
+		began = now;
+	}
+}
+
+static uint64_t count_helpers(const tpe_pool *pool, uint64_t count, uint64_t grain)
+{
+	const uint64_t cpus = (uint64_t)pool->affinity_cpus;
+	const uint64_t core = tpe_load(&pool->core_workers);
+	const uint64_t max = tpe_load(&pool->max_workers);
+	const uint64_t ranges = grain ? (count - 1) / grain + 1 : count;
+	uint64_t helpers = core > cpus ? core : max < cpus ? max : cpus;
+
+	/* The caller takes a worker's part, or a processor if the pool was sized to fill them. */
+	if (tpe_worker_of(pool) || (grain == 0 && helpers == cpus))
+		helpers--;
+	return helpers < ranges - 1 ? helpers : ranges - 1;
+}
+
+struct crew {
+	tpe_group group;
+	int *status;
+};
+
+/* However the caller leaves, no helper may go on using its stack. */
+static void dismiss(struct crew *crew)
+{
+	tpe_group_cancel_members(&crew->group, false);
+	if (tpe_group_await(&crew->group, TPE_FOREVER, TPE_UNINTERRUPTIBLE) == -TPE_EFAILED)
+		*crew->status = -TPE_EFAILED;
+}
+
+static void run_loop(tpe_pool *pool, struct loop *loop, int *status)
+{
+	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
+	struct crew crew TPE_ON_EXIT(dismiss) = {.status = status};
+	const tpe_task share = {.run = take_part, .arg = loop};
+
+	tpe_group_init(&crew.group, pool);
+	for (uint64_t i = 1; i < loop->participants; i++) {
+		if (!tpe_group_try_add(&crew.group, take_part, loop))
+			break;
+	}
+	if (tpe_run_loose(NULL, NULL, &share, TPE_AS_NESTED) != 0)
+		*status = -TPE_EFAILED;
+}
+
+int tpe_parallel_for(tpe_pool *pool, size_t begin, size_t end, size_t grain, tpe_range_fn *body,
+                     void *arg)
+{
+	int status = body && begin <= end ? tpe_pool_check(pool) : -EINVAL;
+
+	if (status != 0 || begin == end)
+		return status;
+
+	struct loop loop = {
+	        0,    begin, end - begin, grain, 1 + count_helpers(pool, end - begin, grain),
+	        body, arg};
+
+	run_loop(pool, &loop, &status);
+	return status;
+}

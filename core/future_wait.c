@@ -1,0 +1,202 @@
+/* Waiting for futures. */
+#include "backlog.h"
+#include "future.h"
+#include "run.h"
+
+/* One future of those that a thread waits for. */
+struct interest {
+	struct tpe_waiter waiter;
+	enum tpe_phase seen;
+};
+
+struct survey {
+	size_t ended; /* the first such index, or the count */
+	size_t running_here;
+	size_t running_elsewhere;
+	size_t queued;
+};
+
+struct nested_run {
+	struct tpe_worker *worker;
+	const void *outer_function;
+};
+
+static void restore_function(const struct nested_run *run)
+{
+	tpe_store_ptr(&run->worker->function, run->outer_function);
+}
+
+bool tpe_future_help_and_unlock(tpe_future *future)
+{
+	struct tpe_job *const job = &future->job;
+	tpe_pool *const pool = job->pool;
+	struct tpe_worker *const worker = job->phase == TPE_QUEUED ? tpe_worker_of(pool) : NULL;
+
+	if (!worker || worker->retired || !tpe_is_serving(pool, tpe_control(pool))) {
+		tpe_job_unlock(job);
+		return false;
+	}
+
+	const struct nested_run run TPE_ON_EXIT(restore_function) = {worker, worker->function};
+	struct tpe_frame frame = tpe_frame_for(pool, worker, job);
+
+	tpe_job_withdraw(job);
+	job->runner = &frame;
+	tpe_job_unlock(job);
+	tpe_backlog_sweep(pool);
+	tpe_future_run(job, &frame, TPE_AS_NESTED);
+	return true;
+}
+
+static struct survey take_survey(tpe_future *const *futures, size_t count,
+                                 struct interest *interests)
+{
+	struct survey survey = {0};
+
+	for (; survey.ended < count; survey.ended++) {
+		struct tpe_job *const job = &futures[survey.ended]->job;
+
+		tpe_job_lock(job);
+		const enum tpe_phase phase = job->phase;
+
+		if (job->runner && job->runner->thread == &tpe_this_thread)
+			survey.running_here++;
+		else if (phase == TPE_TAKEN)
+			survey.running_elsewhere++;
+		tpe_job_unlock(job);
+		if (phase == TPE_ENDED)
+			break;
+		survey.queued += phase == TPE_QUEUED;
+		interests[survey.ended].seen = phase;
+	}
+	return survey;
+}
+
+static bool help_one(tpe_future *const *futures, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		tpe_job_lock(&futures[i]->job);
+		if (tpe_future_help_and_unlock(futures[i]))
+			return true;
+	}
+	return false;
+}
+
+/* False if the future is queued in a pool that may have no worker for it. */
+static bool rescue(struct tpe_job *job)
+{
+	TPE_PENDING_VISIT(visit);
+
+	tpe_job_lock(job);
+	if (job->phase == TPE_QUEUED)
+		tpe_visit_begin(&visit, job->pool, TPE_VISIT_ONLY);
+	tpe_job_unlock(job);
+	return !visit.pool || tpe_crew_rescue(visit.pool);
+}
+
+/* Sleeps, unless a future has ended or been queued since the survey. */
+static void sleep_on(tpe_future *const *futures, size_t count, struct interest *interests,
+                     tpe_instant deadline, tpe_duration recheck)
+{
+	bool unchanged = true;
+
+	for (size_t i = 0; i < count; i++) {
+		tpe_waitlist_join(&futures[i]->job.waiters, &interests[i].waiter);
+
+		const enum tpe_phase phase = tpe_load(&futures[i]->job.phase);
+
+		unchanged &= phase == interests[i].seen || phase == TPE_TAKEN || phase == TPE_LOOSE;
+	}
+	if (unchanged)
+		tpe_wait_sleep(deadline, recheck);
+	for (size_t i = 0; i < count; i++)
+		tpe_waitlist_leave(&futures[i]->job.waiters, &interests[i].waiter);
+}
+
+static int await_any(tpe_future *const *futures, size_t count, struct interest *interests,
+                     tpe_instant deadline, enum tpe_patience patience, size_t *index)
+{
+	for (;;) {
+		const struct survey survey = take_survey(futures, count, interests);
+		const int status = tpe_wait_status(deadline, patience);
+		bool staffed = true;
+
+		if (survey.ended < count) {
+			*index = survey.ended;
+			return 0;
+		}
+		if (survey.running_here == count && deadline != 0)
+			return -EDEADLK;
+		if (status == 0 && deadline == TPE_FOREVER && survey.queued > 0 &&
+		    survey.running_elsewhere == 0 && help_one(futures, count))
+			continue;
+		for (size_t i = 0; i < count && survey.queued > 0; i++)
+			staffed &= rescue(&futures[i]->job);
+		if (status != 0)
+			return status;
+		sleep_on(futures, count, interests, deadline,
+		         staffed ? TPE_FOREVER : TPE_RESCUE_INTERVAL);
+	}
+}
+
+static int await_one(tpe_future *future, tpe_instant deadline, enum tpe_patience patience)
+{
+	struct interest interest;
+	size_t index = 0;
+	tpe_instant began = 0;
+
+	/* A worker would rather run it than poll for it. */
+	if (tpe_this_thread.worker && deadline == TPE_FOREVER && !tpe_interrupted() &&
+	    help_one(&future, 1) && tpe_future_has_ended(future))
+		return 0;
+	if (future->multicore && deadline != 0) {
+		began = tpe_spin_until(&future->job.phase, TPE_ENDED, deadline);
+		if (tpe_future_has_ended(future))
+			return 0;
+	}
+
+	const int status = await_any(&future, 1, &interest, deadline, patience, &index);
+
+	if (began)
+		tpe_spin_learn(TPE_WAITER_SPIN, tpe_now() - began);
+	return status;
+}
+
+static void free_interests(struct interest *const *interests)
+{
+	free(*interests);
+}
+
+int tpe_future_await(tpe_future *const *futures, size_t count, tpe_instant deadline,
+                     enum tpe_patience patience, size_t *index)
+{
+	for (*index = 0; *index < count; ++*index) {
+		if (tpe_future_has_ended(futures[*index]))
+			return 0;
+	}
+	*index = 0;
+	if (count == 1)
+		return await_one(futures[0], deadline, patience);
+
+	struct interest *const interests TPE_ON_EXIT(free_interests) =
+	        calloc(count, sizeof(*interests));
+
+	return interests ? await_any(futures, count, interests, deadline, patience, index)
+	                 : -ENOMEM;
+}
+
+int tpe_future_get(tpe_future *future, tpe_duration timeout, void **result)
+{
+	int status = timeout < 0 ? -EINVAL : tpe_future_check(future);
+
+	if (status == 0 && !tpe_future_has_ended(future))
+		status = await_one(future, tpe_deadline(timeout), TPE_INTERRUPTIBLE);
+	if (status != 0)
+		return status;
+	if (result && future->status == 0) {
+		*result = future->result;
+		if (future->dispose)
+			tpe_store(&future->collected, true);
+	}
+	return future->status;
+}

@@ -1,0 +1,67 @@
+/* What the library knows of each thread: the tasks it is inside, and how to interrupt them. */
+#ifndef TPE_THREAD_H
+#define TPE_THREAD_H
+
+#include "lock.h"
+#include "os/alarm.h"
+#include "os/parker.h"
+
+#include <tpe/task.h>
+
+/* A running task. Frames nest when a task runs another. Only its thread writes a frame. */
+struct tpe_frame {
+	struct tpe_frame *outer;
+	struct tpe_thread *thread;
+	tpe_pool *pool;            /* whose stop interrupts it; may be NULL */
+	struct tpe_worker *worker; /* NULL unless a worker of that pool runs it as such */
+	struct tpe_job *job;       /* NULL for a plain task */
+	uint32_t interrupted;      /* atomic; set by others, under the job's lock */
+	int error;
+	int event_plus_one; /* guarded by thread->lock: from tpe_interrupt_fd(), or 0 */
+	unsigned blocking;  /* depth of tpe_blocking_begin() */
+};
+
+struct tpe_thread {
+	struct tpe_frame *frame;   /* own thread only, like the next three: the innermost */
+	struct tpe_worker *worker; /* if it is one */
+	struct tpe_visit *visit;   /* the innermost */
+	unsigned spin_halvings;    /* see tpe_spin_budget() */
+	struct tpe_parker parker;
+	uint32_t waits_forever; /* atomic; a hint for exit() */
+
+	struct tpe_spinlock lock;
+	/* Guarded by lock, and written by the thread alone. Frames from here out may have events.
+	 */
+	struct tpe_frame *watched;
+	struct tpe_alarm alarm; /* guarded by lock; with a signal, every frame is watched */
+};
+
+extern __thread struct tpe_thread tpe_this_thread __attribute__((visibility("hidden")));
+
+void tpe_frame_watch(struct tpe_frame *frame);
+void tpe_frame_unwatch(struct tpe_frame *frame);
+
+/*
+ * Makes a thread notice that one of its frames has become interrupted. The caller holds a lock that
+ * keeps the thread alive, and may unlock before passing the result to tpe_parker_wake().
+ */
+struct tpe_parker *tpe_thread_alert(struct tpe_thread *thread);
+
+enum tpe_patience { TPE_INTERRUPTIBLE, TPE_UNINTERRUPTIBLE };
+
+/* One step of a wait: -ETIMEDOUT, -EINTR, or 0 if the caller should go on. */
+int tpe_wait_status(tpe_instant deadline, enum tpe_patience patience);
+/* Sleeps until woken, or the deadline, or `recheck` from now. */
+void tpe_wait_sleep(tpe_instant deadline, tpe_duration recheck);
+
+/* The most that a caller polls for before it sleeps: time enough for a worker to wake up. */
+#define TPE_WAITER_SPIN (48 * TPE_MICROSECONDS)
+
+/* How much of `most` the thread should poll for. It shrinks while polling does not pay. */
+tpe_duration tpe_spin_budget(tpe_duration most);
+/* Reports how long a wait that ended in sleep took in all. */
+void tpe_spin_learn(tpe_duration most, tpe_duration waited);
+/* Polls for a word to take a value. Returns 0 if it did, and otherwise when the polling began. */
+tpe_instant tpe_spin_until(const uint32_t *word, uint32_t value, tpe_instant deadline);
+
+#endif
