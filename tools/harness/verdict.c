@@ -1,6 +1,5 @@
 #include "verdict.h"
 
-#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -72,6 +71,14 @@ void broken(const char *format, ...)
 	vsnprintf(board->complaint, TEXT_SIZE, format, args);
 	va_end(args);
 	_exit(EXIT_FAILURE);
+}
+
+tpe_stats stats_now(tpe_pool *pool)
+{
+	tpe_stats stats = TPE_STATS_INIT;
+
+	REQUIRE(tpe_pool_stats(pool, &stats) == 0, "tpe_pool_stats failed");
+	return stats;
 }
 
 /* Returns false if the child had to be killed. Counting ticks forgives a suspended machine. */

@@ -26,6 +26,7 @@ void set_scene(const char *format, ...) PRINTF_LIKE(1);
 /* Reports a broken rule and ends the check, from any thread. */
 _Noreturn void broken(const char *format, ...) PRINTF_LIKE(1);
 
+tpe_stats stats_now(tpe_pool *pool);
 int64_t clock_now(void);
 void nap(tpe_duration duration);
 void pause_between_polls(int polls);

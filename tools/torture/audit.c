@@ -5,14 +5,6 @@
 
 enum { MAX_RACED_CAPACITY = 2048 };
 
-tpe_stats stats_now(tpe_pool *pool)
-{
-	tpe_stats stats = TPE_STATS_INIT;
-
-	REQUIRE(tpe_pool_stats(pool, &stats) == 0, "tpe_pool_stats failed");
-	return stats;
-}
-
 static bool is_closed(struct ticket *ticket)
 {
 	const enum answer answer = atomic_load(&ticket->answer);

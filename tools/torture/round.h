@@ -144,7 +144,6 @@ void start_script(struct round *round, void (*script)(struct actor *actor));
 void finish_script(struct round *round);
 
 /* audit.c */
-tpe_stats stats_now(tpe_pool *pool);
 void await_outcomes(struct round *round);
 void audit_counters(struct round *round);
 void audit_termination(struct round *round);
