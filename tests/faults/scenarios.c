@@ -62,7 +62,8 @@ static void overload(tpe_pool *pool)
 {
 	hold_workers(pool);
 	for (int i = 0; i < FEW; i++) {
-		const tpe_task keyed = new_task(), hurried = new_task();
+		const tpe_task keyed = new_task();
+		const tpe_task hurried = new_task();
 
 		execute(pool, FEW);
 		tpe_future_release(submit(pool));
@@ -175,7 +176,7 @@ static void keys(tpe_pool *pool)
 	for (int i = 0; i < 2 * PAST_A_TABLE; i++) {
 		const tpe_task task = new_task();
 
-		record(task.arg, tpe_execute_keyed(pool, (uint64_t)(i % 2 * i), &task));
+		record(task.arg, tpe_execute_keyed(pool, i % 2 ? (uint64_t)i : 0, &task));
 	}
 }
 

@@ -81,7 +81,8 @@ static uint32_t number_of(const struct trial *trial, const tpe_task *task)
 /* The index of the first task that a newcomer of this priority goes in front of. */
 static int place_for(const struct trial *trial, int64_t priority)
 {
-	int low = 0, high = trial->size;
+	int low = 0;
+	int high = trial->size;
 
 	while (trial->kind->order == BY_PRIORITY && low < high) {
 		const int middle = (low + high) / 2;

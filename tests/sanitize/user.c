@@ -142,7 +142,8 @@ static void dispose(tpe_pool *pool)
 
 static void continuations(tpe_pool *pool)
 {
-	tpe_future *future, *next;
+	tpe_future *future;
+	tpe_future *next;
 
 	MUST(tpe_submit(pool, touch_call, &items[0], &future) == 0);
 	for (int i = 0; i < 6; i++, future = next) {
@@ -177,7 +178,8 @@ static void loops(tpe_pool *pool)
 static void keys(tpe_pool *pool)
 {
 	for (int i = 0; i < ITEMS; i++) {
-		const tpe_task shared = task_for(i % 2), own = task_for(2 + i % (ITEMS - 2));
+		const tpe_task shared = task_for(i % 2);
+		const tpe_task own = task_for(2 + i % (ITEMS - 2));
 
 		MUST(tpe_execute_keyed(pool, (uint64_t)i % 2, &shared) == 0);
 		if (i < ITEMS - 2) {
@@ -197,7 +199,8 @@ static int touch_until_multiple(void *item, void **result)
 
 static void timers(tpe_pool *pool)
 {
-	tpe_future *once, *periodic;
+	tpe_future *once;
+	tpe_future *periodic;
 
 	MUST(tpe_schedule(pool, TPE_MICROSECONDS, touch_call, &items[0], &once) == 0);
 	MUST(tpe_schedule_at_fixed_rate(pool, 0, TPE_MICROSECONDS, touch_until_multiple, &items[1],

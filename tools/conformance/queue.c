@@ -149,8 +149,8 @@ static void remove_obeys_limit(const struct subject *subject)
 	const tpe_task task = witness_task(&twin);
 
 	hold(subject, 0);
-	if (tpe_try_execute(backlog.pool, &task) == 0 &&
-	    tpe_try_execute(backlog.pool, &task) == 0) {
+	tpe_try_execute(backlog.pool, &task);
+	if (tpe_try_execute(backlog.pool, &task) == 0) {
 		tpe_pool_remove(backlog.pool, &task);
 		REQUIRE(stats_now(backlog.pool).queued == 1,
 		        "remove stops at its limit, but asked for one of two equal tasks it did "
@@ -161,7 +161,8 @@ static void remove_obeys_limit(const struct subject *subject)
 
 static void evict_gives_queued_tasks(const struct subject *subject)
 {
-	tpe_task newcomer = task_at(0), victim;
+	tpe_task newcomer = task_at(0);
+	tpe_task victim;
 
 	fill(subject, SHORT_BACKLOG);
 	newcomer.priority = PRIORITIES / 2;

@@ -5,7 +5,8 @@ enum { MAX_MEMBERS = 8, MAX_LOOP = 300 };
 
 static void check_group_status(struct ticket *const *members, int count, int status, bool cancelled)
 {
-	bool failed = false, dropped = false;
+	bool failed = false;
+	bool dropped = false;
 
 	for (int i = 0; i < count; i++) {
 		if (PEEK(members[i]->runs) == 0)
