@@ -229,6 +229,47 @@ START_TEST(a_child_that_dies_inline_fails_its_parent_too)
 }
 END_TEST
 
+START_TEST(a_start_hook_that_ends_its_thread_still_gives_the_task_an_outcome)
+{
+	tpe_config config = TPE_CONFIG_INIT;
+	struct probe probe = {0};
+
+	config.on_thread_start = exit_thread;
+	tpe_pool *pool = variant_pool_from(_i, &config, "core=1");
+
+	OK(execute_probe(pool, &probe));
+	OK(tpe_pool_destroy(pool));
+	ck_assert_int_eq(probe.runs + probe.drops, 1);
+}
+END_TEST
+
+static int wait_in_a_cancelled_thread(void *future, void **unused UNUSED)
+{
+	pthread_cancel(pthread_self());
+	const int result = tpe_future_get(future, MOMENT, NULL);
+
+	pthread_testcancel();
+	return result;
+}
+
+START_TEST(a_thread_that_is_cancelled_in_a_wait_leaves_the_future_usable)
+{
+	tpe_pool *pool = pool_of("core=2");
+	struct gate gate = {0};
+	struct probe slow = {.gate = &gate};
+	tpe_future *awaited = submit_probe(pool, &slow);
+	tpe_future *waiter = submit_call(pool, wait_in_a_cancelled_thread, awaited);
+
+	ck_assert_int_eq(get_future(waiter), -TPE_EFAILED);
+	ck_assert_int_eq(tpe_future_error(waiter), -EOWNERDEAD);
+	gate_open(&gate);
+	OK(get_future(awaited));
+	tpe_future_release(waiter);
+	tpe_future_release(awaited);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("failure");
@@ -244,5 +285,8 @@ Suite *make_suite(void)
 	add_variants(tcase, a_submitter_that_dies_in_a_task_does_not_hold_the_pool, FILLABLE_QUEUES,
 	             ONLY(CALLER_RUNS));
 	add_queues(tcase, a_child_that_dies_inline_fails_its_parent_too, HOLDING_QUEUES);
+	add_queues(tcase, a_start_hook_that_ends_its_thread_still_gives_the_task_an_outcome,
+	           ALL_QUEUES);
+	tcase_add_test(tcase, a_thread_that_is_cancelled_in_a_wait_leaves_the_future_usable);
 	return suite;
 }
