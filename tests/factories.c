@@ -31,14 +31,11 @@ END_TEST
 START_TEST(without_any_worker_the_policy_decides_and_growth_resumes)
 {
 	const enum policy_kind policy = policy_of(_i);
-	const int results[] = {[ABORT] = -EAGAIN, [BLOCK] = -ETIMEDOUT};
+	const int results[] = {[ABORT] = -EAGAIN, [BLOCK] = -EAGAIN};
 	struct test_factory factory = {.broken = true};
-	tpe_config config = config_with_factory(&factory);
+	tpe_pool *pool = pool_with_factory(_i, &factory, "core=2 max=3");
 	struct probe probe = {0};
 	struct gate gate = {0};
-
-	config.policy = policy == BLOCK ? "block:timeout=5ms" : NULL;
-	tpe_pool *pool = variant_pool_from(_i, &config, "core=2 max=3");
 
 	ck_assert_int_eq(execute_probe(pool, &probe), results[policy]);
 	ASSERT_OUTCOMES(&probe, policy == CALLER_RUNS,
@@ -59,15 +56,22 @@ END_TEST
 
 START_TEST(a_blocked_submitter_gets_in_when_threads_come_back)
 {
-	struct test_factory factory = {.broken = true};
-	struct offer offer = {.pool = pool_with_factory(_i, &factory, "core=1")};
+	struct test_factory factory = {0};
+	const tpe_config config = config_with_factory(&factory);
+	struct jam jam;
 	struct caller submitter;
 
+	jam_start_full(&jam, _i, &config);
+	struct offer offer = {.pool = jam.pool};
+
+	factory.broken = true;
+	OK(tpe_pool_resize(jam.pool, 1, 2));
 	caller_start(&submitter, execute_offer, &offer);
-	EVENTUALLY(stats_of(offer.pool).rejected == 1);
+	EVENTUALLY(factory.calls > 4);
+	ck_assert(!submitter.done);
 	factory.broken = false;
 	OK(caller_result(&submitter));
-	OK(tpe_pool_destroy(offer.pool));
+	jam_end(&jam);
 	ASSERT_RAN(&offer.probe);
 }
 END_TEST
@@ -243,7 +247,7 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, an_own_factory_makes_the_threads_and_hears_of_failures, 0, 2);
 	add_variants(tcase, without_any_worker_the_policy_decides_and_growth_resumes, ALL_QUEUES,
 	             ALL_POLICIES);
-	add_variants(tcase, a_blocked_submitter_gets_in_when_threads_come_back, ALL_QUEUES,
+	add_variants(tcase, a_blocked_submitter_gets_in_when_threads_come_back, FILLABLE_QUEUES,
 	             ONLY(BLOCK));
 	add_queues(tcase, one_worker_is_enough_while_the_factory_fails, HOLDING_QUEUES);
 	add_queues(tcase, any_one_failed_spawn_loses_nothing, ALL_QUEUES);

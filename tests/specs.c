@@ -104,6 +104,8 @@ static const char *const good_options[][2] = {
         {"\"a=b\"", "text=<a=b>"},
         {"text=\"\\\"q\\\" \\\\\"", "text=<\"q\" \\>"},
         {"text=\"\"", "text=<>"},
+        {"text=\"a\"b", "text=<\"a\"b>"},
+        {"text=a,,flag=on,", "text=<a> number=<-1> time=<-1> flag=<1>"},
         {"text=a:b", "text=<a:b>"},
         {"whole-number=010", "number=<10>"},
         {"whole-number=-2K", "number=<-2048>"},
@@ -142,9 +144,7 @@ END_TEST
 static const char *const bad_options[] = {
         "text=\"open",
         "text=\"open\\",
-        "text=\"a\"b",
         "=1",
-        "text=a,,flag=on",
         "one,two",
         "whole-number=",
         "whole-number=k",

@@ -199,7 +199,8 @@ static void late_offer_start(struct late_offer *late)
 	*late = (struct late_offer){.queue = TEST_QUEUE_INIT};
 	const tpe_config config = config_with_queue(&late->queue);
 
-	late->queue.before_offer = &late->gate;
+	late->queue.before_offer = gate_pass;
+	late->queue.context = &late->gate;
 	late->offer.pool = pool_from(&config);
 	ck_assert_int_eq(tpe_pool_prestart(late->offer.pool, 1), 1);
 	caller_start(&late->submitter, execute_offer, &late->offer);

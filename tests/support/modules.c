@@ -66,7 +66,7 @@ static int queue_offer(void *self, const tpe_task *task)
 	struct test_queue *queue = self;
 
 	if (queue->before_offer)
-		gate_pass(queue->before_offer);
+		queue->before_offer(queue->context);
 	pthread_mutex_lock(&queue->lock);
 	const int error = queue->count == COUNT_OF(queue->tasks) ? -ENOMEM : queue->offer_error;
 

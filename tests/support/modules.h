@@ -22,7 +22,8 @@ struct test_queue {
 	pthread_mutex_t lock;
 	tpe_task tasks[64];
 	size_t count;
-	struct gate *before_offer; /* optional; holds each submitter before its task is added */
+	void (*before_offer)(void *context); /* optional */
+	void *context;
 	int offer_error;
 };
 #define TEST_QUEUE_INIT                                                                            \
