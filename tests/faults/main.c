@@ -91,8 +91,6 @@ static void prove_alive(tpe_pool *pool)
 	const tpe_task task = new_task();
 	const struct witness *witness = task.arg;
 
-	if (tpe_pool_state(pool) != TPE_RUNNING)
-		return;
 	expect("the pool must finish its work once the outage is over");
 	REQUIRE(tpe_pool_await_idle(pool, TPE_FOREVER) == 0, "awaiting idleness failed");
 	const tpe_stats stats = stats_now(pool);
@@ -121,7 +119,8 @@ static void live(const struct play *play)
 	latch.open = true;
 	if (play->outage != UNTIL_DESTROYED) {
 		stop_failing();
-		prove_alive(pool);
+		if (tpe_pool_state(pool) == TPE_RUNNING)
+			prove_alive(pool);
 	}
 	expect("destroying the pool must return");
 	REQUIRE(tpe_pool_destroy(pool) == 0, "destroying the pool failed");

@@ -102,6 +102,17 @@ static void fill_queue(struct actor *actor)
 	atomic_store(&round->found_full, true);
 }
 
+/* The timer thread may still be queueing a timer that has since been cancelled. */
+static void let_timer_thread_finish(struct round *round, struct actor *director)
+{
+	struct ticket *ticket = issue(director, "timer");
+	const tpe_call call = call_of(ticket);
+
+	answered(ticket, tpe_schedule_call(round->pool, 100 * TPE_MICROSECONDS, TPE_REPEAT_NEVER, 0,
+	                                   &call, NULL));
+	await_outcomes(round);
+}
+
 /* Holds every worker at a gate, which shows a lost wake-up, and lets the actors fill the queue. */
 void race_for_capacity(struct round *round, struct actor *director)
 {
@@ -111,6 +122,8 @@ void race_for_capacity(struct round *round, struct actor *director)
 	POKE(round->found_full, false);
 	POKE(round->at_gate, 0);
 	POKE(round->admitted, 0);
+	if (round->traits & KEEPS_TIME)
+		let_timer_thread_finish(round, director);
 	expect("as many tasks as there are workers must run at once");
 	for (int i = 0; i < round->steady_workers; i++) {
 		const tpe_task task = gated_task(director);

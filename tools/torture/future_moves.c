@@ -235,7 +235,7 @@ const struct move future_moves[] = {
         {"set", wait_for_set, NESTS | PATIENT},
         {"completions", take_completions, PATIENT},
         {"then", chain, NESTS | PATIENT | HIDDEN_DROPS},
-        {"timer", schedule_once, PATIENT | HIDDEN_DROPS},
-        {"periodic", schedule_periodic, PATIENT | HIDDEN_DROPS},
+        {"timer", schedule_once, KEEPS_TIME | PATIENT | HIDDEN_DROPS},
+        {"periodic", schedule_periodic, KEEPS_TIME | PATIENT | HIDDEN_DROPS},
         {0},
 };

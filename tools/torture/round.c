@@ -80,7 +80,7 @@ static void choose_moves(struct round *round, struct random *random, char *names
 	round->moves[round->move_count++] = task_moves;
 	for (int table = 0; table < LENGTH(tables); table++) {
 		for (const struct move *move = tables[table]; move->name; move++) {
-			if (move->traits & excluded || !one_in(random, odds))
+			if (move == task_moves || move->traits & excluded || !one_in(random, odds))
 				continue;
 			round->moves[round->move_count++] = move;
 			round->traits |= move->traits;

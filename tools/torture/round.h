@@ -65,6 +65,7 @@ enum move_trait {
 	RESIZES = 1 << 2,      /* changes how many workers there should be */
 	HIDDEN_RUNS = 1 << 3,  /* the pool counts runs that have no ticket */
 	HIDDEN_DROPS = 1 << 4, /* the pool and the tickets count drops differently */
+	KEEPS_TIME = 1 << 5,   /* uses the timer thread */
 };
 
 struct move {

@@ -44,7 +44,7 @@ static void execute_within(struct actor *actor)
 static void execute_batch(struct actor *actor)
 {
 	const size_t count = (size_t)random_below(&actor->random, MAX_BATCH);
-	tpe_task tasks[MAX_BATCH];
+	tpe_task tasks[MAX_BATCH] = {0};
 	size_t accepted = SIZE_MAX;
 
 	for (size_t i = 0; i < count; i++)
