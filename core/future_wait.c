@@ -175,7 +175,7 @@ int tpe_future_await(tpe_future *const *futures, size_t count, tpe_instant deadl
 			return 0;
 	}
 	*index = 0;
-	if (count == 1)
+	if (count <= 1)
 		return await_one(futures[0], deadline, patience);
 
 	struct interest *const interests TPE_ON_EXIT(free_interests) =

@@ -24,8 +24,15 @@ struct branch {
 union tpe_node {
 	struct leaf leaf;
 	struct branch branch;
-	union tpe_node *next; /* of a spare node, or in the first node of a slab */
+	union tpe_node *next; /* of a spare node */
 };
+
+struct tpe_slab {
+	struct tpe_slab *next;
+	union tpe_node nodes[SLAB_BYTES / sizeof(union tpe_node)];
+};
+
+_Static_assert(sizeof(struct tpe_slab) <= SLAB_BYTES, "the link fits behind the nodes");
 
 /* The new right half of a node that had to split; `node` is NULL if it did not. */
 struct sibling {
@@ -55,14 +62,14 @@ static bool reserve_nodes(struct tpe_tree *tree)
 	if (tree->spare_count >= tree->height + 2)
 		return true;
 
-	union tpe_node *const slab = tpe_pages_map(SLAB_BYTES);
+	struct tpe_slab *const slab = tpe_pages_map(SLAB_BYTES);
 
 	if (!slab)
 		return false;
 	slab->next = tree->slabs;
 	tree->slabs = slab;
-	for (size_t i = SLAB_BYTES / sizeof(*slab) - 1; i > 0; i--)
-		give_node(tree, &slab[i]);
+	for (size_t i = sizeof(slab->nodes) / sizeof(*slab->nodes); i > 0; i--)
+		give_node(tree, &slab->nodes[i - 1]);
 	return true;
 }
 
@@ -304,7 +311,7 @@ bool tpe_tree_pop_lowest(struct tpe_tree *tree, int ceiling, tpe_task *out)
 void tpe_tree_clear(struct tpe_tree *tree)
 {
 	while (tree->slabs) {
-		union tpe_node *const slab = tree->slabs;
+		struct tpe_slab *const slab = tree->slabs;
 
 		tree->slabs = slab->next;
 		tpe_pages_unmap(slab, SLAB_BYTES);

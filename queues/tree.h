@@ -15,7 +15,7 @@ struct tpe_tree {
 	size_t size;
 	union tpe_node *spares;
 	size_t spare_count;
-	union tpe_node *slabs;
+	struct tpe_slab *slabs;
 };
 
 bool tpe_tree_insert(struct tpe_tree *tree, const tpe_task *task);

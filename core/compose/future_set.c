@@ -91,9 +91,6 @@ static int check_calls(tpe_pool *pool, tpe_invocation *calls, size_t count, tpe_
 
 static int submit_all(tpe_pool *pool, struct invocation *invocation, size_t count)
 {
-	invocation->futures = calloc(count + 1, 2 * sizeof(tpe_future *));
-	if (!invocation->futures)
-		return -ENOMEM;
 	for (size_t i = 0; i < count; i++, invocation->submitted++) {
 		const tpe_invocation *const call = &invocation->calls[i];
 		/* The policy may have spent the time, by blocking or by running calls here. */
@@ -118,22 +115,6 @@ static int worst_status(const struct invocation *invocation)
 			status = invocation->futures[i]->status;
 	}
 	return status;
-}
-
-int tpe_invoke_all(tpe_pool *pool, tpe_invocation *calls, size_t count, tpe_duration timeout)
-{
-	int status = check_calls(pool, calls, count, timeout);
-
-	if (status != 0 || count == 0)
-		return status;
-
-	struct invocation invocation TPE_ON_EXIT(collect) = {calls, NULL, 0, tpe_deadline(timeout)};
-
-	status = submit_all(pool, &invocation, count);
-	if (status == 0)
-		status = await_all(invocation.futures, count, invocation.deadline,
-		                   TPE_INTERRUPTIBLE);
-	return status == 0 ? worst_status(&invocation) : status;
 }
 
 static int await_success(const struct invocation *invocation, size_t *winner)
@@ -164,20 +145,39 @@ static int await_success(const struct invocation *invocation, size_t *winner)
 	}
 }
 
+/* With a `winner` it waits for the first success, and otherwise for every call. */
+static int invoke(tpe_pool *pool, tpe_invocation *calls, size_t count, tpe_duration timeout,
+                  size_t *winner)
+{
+	int status = check_calls(pool, calls, count, timeout);
+
+	if (status != 0 || count == 0)
+		return status;
+
+	struct invocation invocation TPE_ON_EXIT(collect) = {
+	        calls, calloc(count, 2 * sizeof(tpe_future *)), 0, tpe_deadline(timeout)};
+
+	status = invocation.futures ? submit_all(pool, &invocation, count) : -ENOMEM;
+	if (status == 0 && winner)
+		return await_success(&invocation, winner);
+	if (status == 0)
+		status = await_all(invocation.futures, count, invocation.deadline,
+		                   TPE_INTERRUPTIBLE);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the analyser does not follow cleanups */
+	return status == 0 ? worst_status(&invocation) : status;
+}
+
+int tpe_invoke_all(tpe_pool *pool, tpe_invocation *calls, size_t count, tpe_duration timeout)
+{
+	return invoke(pool, calls, count, timeout, NULL);
+}
+
 int tpe_invoke_any(tpe_pool *pool, tpe_invocation *calls, size_t count, tpe_duration timeout,
                    size_t *winner)
 {
-	int status = count > 0 ? check_calls(pool, calls, count, timeout) : -EINVAL;
 	size_t index = 0;
+	const int status = count > 0 ? invoke(pool, calls, count, timeout, &index) : -EINVAL;
 
-	if (status != 0)
-		return status;
-
-	struct invocation invocation TPE_ON_EXIT(collect) = {calls, NULL, 0, tpe_deadline(timeout)};
-
-	status = submit_all(pool, &invocation, count);
-	if (status == 0)
-		status = await_success(&invocation, &index);
 	if (status == 0 && winner)
 		*winner = index;
 	return status;

@@ -16,13 +16,16 @@ struct tpe_task_block {
 
 static void append_blocks(struct tpe_task_list *list, struct tpe_task_list more)
 {
-	*(list->first ? &list->last->next : &list->first) = more.first;
+	if (list->last)
+		list->last->next = more.first;
+	else
+		list->first = more.first;
 	list->last = more.last;
 }
 
 bool tpe_task_list_push(struct tpe_task_list *list, const tpe_task *task)
 {
-	struct tpe_task_block *block = list->first ? list->last : NULL;
+	struct tpe_task_block *block = list->last;
 
 	if (!block || block->end == block->capacity) {
 		const unsigned wanted = block ? block->capacity * 4U : FIRST_BLOCK_TASKS;
@@ -47,6 +50,8 @@ bool tpe_task_list_pop(struct tpe_task_list *list, tpe_task *out)
 	*out = block->tasks[block->first++];
 	if (block->first == block->end) {
 		list->first = block->next;
+		if (!list->first)
+			list->last = NULL;
 		free(block);
 	}
 	return true;

@@ -95,7 +95,7 @@ int tpe_pool_dump(tpe_pool *pool, char **text)
 	if (status == 0) {
 		fprintf(stream, "pool %s: %d threads, %d active, %" PRIu64 " queued\n",
 		        states[tpe_pool_state(pool)], stats.threads, stats.active, stats.queued);
-		for (size_t i = 0; i < count; i++)
+		for (size_t i = 0; workers && i < count; i++)
 			print_worker(stream, &workers[i]);
 		status = tpe_text_finish(stream, text);
 	}

@@ -18,22 +18,27 @@ struct series {
 	const struct reading *reading;
 };
 
-/* The length of the valid UTF-8 character at `text`, or 0. */
+/* The well-formed sequences of UTF-8, by their first two bytes. Later ones are 0x80 to 0xbf. */
+static const struct {
+	unsigned char first_min, first_max, second_min, second_max, length;
+} utf8_forms[] = {
+        {0x01, 0x7f, 0x00, 0xff, 1}, {0xc2, 0xdf, 0x80, 0xbf, 2}, {0xe0, 0xe0, 0xa0, 0xbf, 3},
+        {0xe1, 0xec, 0x80, 0xbf, 3}, {0xed, 0xed, 0x80, 0x9f, 3}, {0xee, 0xef, 0x80, 0xbf, 3},
+        {0xf0, 0xf0, 0x90, 0xbf, 4}, {0xf1, 0xf3, 0x80, 0xbf, 4}, {0xf4, 0xf4, 0x80, 0x8f, 4},
+};
+
+/* The length of the valid character at `text`, or 0. */
 static size_t character_length(const unsigned char *text)
 {
-	const unsigned lead = text[0];
-	const size_t length = lead < 0x80   ? 1
-	                      : lead < 0xc2 ? 0
-	                      : lead < 0xe0 ? 2
-	                      : lead < 0xf0 ? 3
-	                      : lead < 0xf5 ? 4
-	                                    : 0;
-	/* The second byte rules out overlong forms, surrogates and what is past U+10FFFF. */
-	const unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-	const unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+	size_t length = 0;
 
-	for (size_t i = 1; i < length; i++) {
-		if (text[i] < (i == 1 ? low : 0x80) || text[i] > (i == 1 ? high : 0xbf))
+	for (size_t i = 0; i < sizeof(utf8_forms) / sizeof(*utf8_forms); i++) {
+		if (text[0] >= utf8_forms[i].first_min && text[0] <= utf8_forms[i].first_max &&
+		    text[1] >= utf8_forms[i].second_min && text[1] <= utf8_forms[i].second_max)
+			length = utf8_forms[i].length;
+	}
+	for (size_t i = 2; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
 			return 0;
 	}
 	return length;

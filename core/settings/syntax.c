@@ -118,11 +118,16 @@ static int start_parser(struct parser *parser, const char *text, size_t limit, t
 	const size_t length = strnlen(text, limit + 1);
 
 	*parser->options = (tpe_options){.error = error};
-	if (length > limit)
-		return tpe_error_set(error, -EINVAL, "the text is longer than %zu bytes", limit);
+	if (length > limit) {
+		tpe_error_set(error, -EINVAL, "the text is longer than %zu bytes", limit);
+		return -EINVAL;
+	}
 	/* Each piece's terminator takes the place of the delimiter that follows it. */
 	parser->free_storage = parser->options->storage = malloc(length + 1);
-	return parser->free_storage ? 0 : tpe_error_plain(error, -ENOMEM);
+	if (parser->free_storage)
+		return 0;
+	tpe_error_plain(error, -ENOMEM);
+	return -ENOMEM;
 }
 
 static int refuse_open_quote(const char *quote, tpe_error *error)

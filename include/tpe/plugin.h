@@ -15,6 +15,7 @@
  * A spec is `name`, `name:value` or `name:key=value,key=value`, of at most 4,096 bytes and 32
  * options. Names and keys ignore case, `-` equals `_`, and spaces around the parts do not matter.
  * Values keep their case and may be double-quoted, with `\"` and `\\` for a quote and a backslash.
+ * Quotes that do not enclose the whole value are part of it. Empty options are skipped.
  *
  * # Plugins
  *
@@ -42,9 +43,10 @@ typedef struct tpe_options tpe_options;
  * pool. The pool does all the waiting, and enforces the capacity that the queue reports. A queue
  * keeps all five fields of a task.
  *
- * `size` must be ordered with `offer`, and with `poll`, as if they shared a mutex: it counts the
- * offered task, or else what its caller wrote beforehand is visible to the offering thread
- * afterwards. One mutex around every entry is enough. `poll` may fail while an offer is under way.
+ * `size` must be ordered with `offer` as if they shared a mutex: it counts the offered task, or
+ * else what its caller wrote beforehand is visible to the offering thread afterwards. Likewise,
+ * once it no longer counts a task, its caller sees what the polling thread wrote beforehand. One
+ * mutex around every entry is enough. `poll` may fail while an offer is under way.
  *
  * `remove` shows `match` the tasks, in the order that `poll` would give them if there is one. It
  * removes each for which `match` returns true, stops after `limit` of them, and returns how many it
