@@ -270,6 +270,29 @@ START_TEST(a_thread_that_is_cancelled_in_a_wait_leaves_the_future_usable)
 }
 END_TEST
 
+static void exit_before_the_task(const tpe_task *task UNUSED, void *data UNUSED)
+{
+	exit_thread(NULL);
+}
+
+START_TEST(a_hook_that_ends_its_thread_before_a_task_drops_that_task)
+{
+	tpe_config config = TPE_CONFIG_INIT;
+	struct probe probe = {0};
+
+	config.before_execute = exit_before_the_task;
+	tpe_pool *pool = variant_pool_from(_i, &config, "core=2");
+	tpe_future *future = submit_probe(pool, &probe);
+
+	OK(execute_probe(pool, &probe));
+	OK(tpe_pool_destroy(pool));
+	ASSERT_OUTCOMES(&probe, 0, 1);
+	ck_assert_int_eq(probe.why, -EOWNERDEAD);
+	ck_assert_int_eq(tpe_future_error(future), -EOWNERDEAD);
+	tpe_future_release(future);
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("failure");
@@ -288,5 +311,7 @@ Suite *make_suite(void)
 	add_queues(tcase, a_start_hook_that_ends_its_thread_still_gives_the_task_an_outcome,
 	           ALL_QUEUES);
 	tcase_add_test(tcase, a_thread_that_is_cancelled_in_a_wait_leaves_the_future_usable);
+	add_queues(tcase, a_hook_that_ends_its_thread_before_a_task_drops_that_task,
+	           HOLDING_QUEUES);
 	return suite;
 }

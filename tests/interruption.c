@@ -310,6 +310,34 @@ START_TEST(a_programs_own_handler_is_kept_unless_it_restarts_calls)
 }
 END_TEST
 
+/* Leaves the signal blocked and pending. */
+static int hold_back_the_signal(void *signals)
+{
+	pthread_sigmask(SIG_BLOCK, signals, NULL);
+	return usleep(10000);
+}
+
+static int is_pending(void *unused UNUSED)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGUSR1);
+}
+
+START_TEST(a_signal_that_the_task_blocked_is_not_left_pending)
+{
+	tpe_pool *pool = pool_of("core=1 factory=posix:interrupt-signal=SIGUSR1");
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGUSR1);
+	OK(interrupted_result(pool, BEFORE_THE_CALL, hold_back_the_signal, &signals));
+	OK(result_in_task(pool, is_pending, NULL));
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("interruption");
@@ -335,5 +363,6 @@ Suite *make_suite(void)
 	                    0, TIMINGS);
 	tcase_add_test(tcase, without_the_option_system_calls_go_on);
 	tcase_add_test(tcase, a_programs_own_handler_is_kept_unless_it_restarts_calls);
+	tcase_add_test(tcase, a_signal_that_the_task_blocked_is_not_left_pending);
 	return suite;
 }

@@ -151,6 +151,25 @@ START_TEST(cpus_pins_the_workers)
 }
 END_TEST
 
+START_TEST(cpus_can_lie_outside_the_creators_affinity)
+{
+	const struct portrait own = own_portrait();
+	int first = 0;
+	char spec[32];
+
+	while (!CPU_ISSET(first, &own.cpus))
+		first++;
+	const int last = last_usable_cpu();
+
+	OK(pin_self(last));
+	snprintf(spec, sizeof(spec), "posix:cpus=%d", first);
+	const struct portrait worker = worker_made_by(spec);
+
+	ck_assert(CPU_ISSET(first, &worker.cpus));
+	ck_assert_int_eq(last_usable_cpu(), last);
+}
+END_TEST
+
 START_TEST(nice_applies_to_the_workers_alone)
 {
 	const int own = own_portrait().nice;
@@ -289,6 +308,7 @@ Suite *make_suite(void)
 	tcase_add_test(tcase, the_default_stack_does_not_depend_on_the_c_library);
 	tcase_add_loop_test(tcase, odd_stack_sizes_are_rounded_up, 0, COUNT_OF(stacks));
 	tcase_add_test(tcase, cpus_pins_the_workers);
+	tcase_add_test(tcase, cpus_can_lie_outside_the_creators_affinity);
 	tcase_add_test(tcase, nice_applies_to_the_workers_alone);
 	tcase_add_test(tcase, a_better_nice_value_is_granted_or_refused_at_creation);
 	tcase_add_test(tcase, a_worker_takes_after_the_creator_and_not_its_submitter);

@@ -214,9 +214,7 @@ static int exit_in_a_task(void *plan)
 
 	start_plan(plan, exit_from_task, &gate);
 	gate_open(&gate);
-	for (;;)
-		pause();
-	return 0;
+	return tpe_sleep(TPE_FOREVER);
 }
 
 static int exit_after_destroying(void *plan)
@@ -241,7 +239,9 @@ END_TEST
 
 START_TEST(a_task_that_exits_does_not_wait_for_itself)
 {
-	ck_assert_int_le(runs_before_exit(exit_in_a_task, _i, "posix:daemon=false"), 3);
+	const int queued = queue_of(_i) == SYNCHRONOUS ? 0 : 3;
+
+	ck_assert_int_eq(runs_before_exit(exit_in_a_task, _i, "posix:daemon=false"), queued);
 }
 END_TEST
 
@@ -297,6 +297,32 @@ START_TEST(a_pool_without_threads_is_inert_in_a_child_too)
 }
 END_TEST
 
+static void finish_after_shutdown(void *runs)
+{
+	wait_for_shutdown(NULL);
+	usleep(5000);
+	increment(runs);
+}
+
+static int exit_beside_a_busy_worker(void *plan)
+{
+	static struct gate gate;
+	struct plan *self = plan;
+
+	exiting_pool = pool_of("core=2 factory=%s", self->factory);
+	tpe_execute(exiting_pool, finish_after_shutdown, &self->runs);
+	tpe_execute(exiting_pool, exit_from_task, &gate);
+	gate_open(&gate);
+	return tpe_sleep(TPE_FOREVER);
+}
+
+START_TEST(a_task_that_exits_waits_for_the_other_workers)
+{
+	ck_assert_int_eq(
+	        runs_before_exit(exit_beside_a_busy_worker, UNBOUNDED, "posix:daemon=false"), 1);
+}
+END_TEST
+
 /* Most of these end a process with its threads alive, or start threads after a fork. */
 Suite *make_suite(void)
 {
@@ -311,6 +337,7 @@ Suite *make_suite(void)
 	tcase = add_native_case(suite, "abrupt exit");
 	add_queues(tcase, by_default_exit_does_not_wait, ALL_QUEUES);
 	add_queues(tcase, a_task_that_exits_does_not_wait_for_itself, ALL_QUEUES);
+	tcase_add_test(tcase, a_task_that_exits_waits_for_the_other_workers);
 	tcase_add_test(tcase, a_fault_in_a_task_reaches_the_programs_handler);
 
 	tcase = add_case(suite, "orderly exit");
