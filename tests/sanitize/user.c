@@ -232,6 +232,24 @@ static void completions(tpe_pool *pool)
 	tpe_completions_destroy(queue);
 }
 
+static void use_descriptors(void *unused)
+{
+	tpe_completions *queue;
+
+	(void)unused;
+	MUST(tpe_interrupt_fd() >= 0 && tpe_completions_create(&queue) == 0);
+	usleep(20);
+	tpe_completions_destroy(queue);
+}
+
+/* The sanitizer also watches descriptors, whose numbers pass from thread to thread. */
+static void descriptors(tpe_pool *pool)
+{
+	for (int i = 0; i < ITEMS; i++)
+		MUST(tpe_execute(pool, use_descriptors, NULL) == 0);
+	MUST(tpe_pool_await_idle(pool, TPE_FOREVER) == 0);
+}
+
 static void stay_at_gate(void *item)
 {
 	advance(&arrivals);
