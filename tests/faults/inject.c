@@ -110,8 +110,15 @@ EARLY static void released(const void *address)
 
 #define ALLOCATE(name, ...) (fails(#name, ENOMEM) ? NULL : acquired(#name, REAL(name)(__VA_ARGS__)))
 
+EARLY static __typeof__(&free) real_free(void)
+{
+	return REAL(free);
+}
+
 EARLY void *malloc(size_t size)
 {
+	/* dlsym() frees its last message, so looking up free() from free() could recurse. */
+	real_free();
 	return ALLOCATE(malloc, size);
 }
 
@@ -136,7 +143,7 @@ EARLY void *realloc(void *ptr, size_t size)
 EARLY void free(void *ptr)
 {
 	released(ptr);
-	REAL(free)(ptr);
+	real_free()(ptr);
 }
 
 void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)

@@ -320,8 +320,8 @@ static void stop(const char *queue, tpe_reclaim_fn *taker)
 static void hand_over(const char *queue)
 {
 	static void (*const hand_overs[])(tpe_pool *) = {
-	        submit_then_idle, futures,     dispose, continuations, groups, loops, keys,
-	        timers,           completions,
+	        submit_then_idle, futures,     dispose,     continuations, groups, loops, keys,
+	        timers,           completions, descriptors,
 	};
 
 	for (size_t i = 0; i < LENGTH(hand_overs); i++) {
