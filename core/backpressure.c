@@ -9,7 +9,6 @@ struct room_wait {
 	tpe_pool *pool;
 	int64_t wanted; /* vacant places */
 	tpe_instant deadline;
-	tpe_instant since;
 };
 
 static bool may_go_on(const struct room_wait *wait)
@@ -19,15 +18,18 @@ static bool may_go_on(const struct room_wait *wait)
 
 static bool spin(const struct room_wait *wait)
 {
-	const tpe_duration budget = wait->pool->multicore ? tpe_spin_budget(TPE_WAITER_SPIN) : 0;
+	struct tpe_spin_record *const record = &tpe_this_thread.spins;
+	tpe_instant since = 0;
 
-	while (tpe_now() - wait->since < budget &&
-	       tpe_seekers_alone(&wait->pool->room.submitters)) {
+	if (!wait->pool->multicore || !tpe_seekers_alone(&wait->pool->room.submitters) ||
+	    !tpe_spin_is_worth_trying(record))
+		return false;
+	do {
 		tpe_pause(PAUSES_PER_LOOK);
 		if (may_go_on(wait))
-			return true;
-	}
-	return false;
+			return tpe_spin_note(record, true);
+	} while (tpe_spin_has_time(&since, TPE_WAITER_SPIN));
+	return tpe_spin_note(record, false);
 }
 
 /*
@@ -62,7 +64,6 @@ static int park(const struct room_wait *wait)
 			tpe_sub(&pool->workers_awaiting_room, 1);
 	}
 	tpe_seekers_unpark(&pool->room.submitters, &seeker);
-	tpe_spin_learn(TPE_WAITER_SPIN, seeker.woken_at - wait->since);
 	return status;
 }
 
@@ -89,8 +90,7 @@ int tpe_await_room(tpe_pool *pool, const tpe_task *task, tpe_instant deadline)
 {
 	const bool for_policy = tpe_rejecting_pool() == pool;
 	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
-	const struct room_wait wait TPE_ON_EXIT(pass_on) = {pool, task ? 1 : 0, deadline,
-	                                                    tpe_now()};
+	const struct room_wait wait TPE_ON_EXIT(pass_on) = {pool, task ? 1 : 0, deadline};
 	enum tpe_admission admission = TPE_SATURATED;
 	int status = 0;
 

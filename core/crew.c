@@ -112,6 +112,7 @@ void tpe_crew_join(tpe_pool *pool)
 	pthread_mutex_lock(&pool->lock);
 	const struct departure last = {pool->has_unjoined, pool->unjoined};
 
+	pool->has_unjoined = false;
 	pthread_mutex_unlock(&pool->lock);
 	join_predecessor(&last);
 }

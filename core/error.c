@@ -79,28 +79,6 @@ int tpe_import_struct(void *copy, size_t size, const void *given, const char *ty
 	return 0;
 }
 
-int tpe_text_start(int status, char **text, size_t *length, FILE **stream)
-{
-	if (!text)
-		return -EINVAL;
-	*text = NULL;
-	if (status != 0)
-		return status;
-	*stream = open_memstream(text, length);
-	return *stream ? 0 : -ENOMEM;
-}
-
-int tpe_text_finish(FILE *stream, char **text)
-{
-	const bool failed = ferror(stream);
-
-	if (fclose(stream) == 0 && !failed && *text)
-		return 0;
-	free(*text);
-	*text = NULL;
-	return -ENOMEM;
-}
-
 tpe_duration tpe_duration_of(int64_t count, tpe_duration unit)
 {
 	tpe_duration product = 0;

@@ -14,9 +14,4 @@ int tpe_error_plain(tpe_error *error, int code);
 int tpe_import_struct(void *copy, size_t size, const void *given, const char *type,
                       tpe_error *error);
 
-/* Opens a stream into *text, unless `status` is an error already. Returns 0 or the error. */
-int tpe_text_start(int status, char **text, size_t *length, FILE **stream);
-/* Closes that stream. Returns 0, or -ENOMEM with *text NULL. */
-int tpe_text_finish(FILE *stream, char **text);
-
 #endif

@@ -58,6 +58,7 @@ static void finish_pools(void)
 			finish_from_inside(pool);
 		else
 			tpe_finish(pool);
+		tpe_crew_join(pool);
 		tpe_pool_leave(pool, false);
 	}
 }

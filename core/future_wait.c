@@ -143,23 +143,15 @@ static int await_one(tpe_future *future, tpe_instant deadline, enum tpe_patience
 {
 	struct interest interest;
 	size_t index = 0;
-	tpe_instant began = 0;
 
 	/* A worker would rather run it than poll for it. */
 	if (tpe_this_thread.worker && deadline == TPE_FOREVER && !tpe_interrupted() &&
 	    help_one(&future, 1) && tpe_future_has_ended(future))
 		return 0;
-	if (future->multicore && deadline != 0) {
-		began = tpe_spin_until(&future->job.phase, TPE_ENDED, deadline);
-		if (tpe_future_has_ended(future))
-			return 0;
-	}
-
-	const int status = await_any(&future, 1, &interest, deadline, patience, &index);
-
-	if (began)
-		tpe_spin_learn(TPE_WAITER_SPIN, tpe_now() - began);
-	return status;
+	if (future->multicore && deadline != 0 &&
+	    tpe_spin_until(&future->job.phase, TPE_ENDED, deadline) && tpe_future_has_ended(future))
+		return 0;
+	return await_any(&future, 1, &interest, deadline, patience, &index);
 }
 
 static void free_interests(struct interest *const *interests)

@@ -11,7 +11,6 @@ static void start_searching(struct tpe_seekers *seekers, struct tpe_seeker *seek
 {
 	TAILQ_REMOVE(&seekers->parked, seeker, link);
 	tpe_add(&seekers->counts, TPE_ONE_SEARCHING - 1);
-	seeker->woken_at = tpe_now();
 	tpe_store(&seeker->woken, true);
 }
 

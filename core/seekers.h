@@ -21,8 +21,7 @@
 struct tpe_seeker {
 	TAILQ_ENTRY(tpe_seeker) link; /* guarded by lock */
 	struct tpe_thread *thread;
-	uint32_t woken;       /* atomic; written under lock */
-	tpe_instant woken_at; /* guarded by lock */
+	uint32_t woken; /* atomic; written under lock */
 };
 
 enum tpe_wake_order { TPE_NEWEST_FIRST, TPE_OLDEST_FIRST };

@@ -4,11 +4,6 @@
 #include "os/event.h"
 #include "pool.h"
 
-enum {
-	LOOKS_PER_CLOCK_READ = 8,
-	MAX_SPIN_HALVINGS = 6,
-};
-
 __thread struct tpe_thread tpe_this_thread;
 
 static bool is_interrupted(const struct tpe_frame *frame)
@@ -119,34 +114,19 @@ int tpe_sleep(tpe_duration duration)
 	return -EINTR;
 }
 
-tpe_duration tpe_spin_budget(tpe_duration most)
+bool tpe_spin_until(const uint32_t *word, uint32_t value, tpe_instant deadline)
 {
-	const unsigned halvings = tpe_this_thread.spin_halvings;
+	struct tpe_spin_record *const record = &tpe_this_thread.spins;
+	tpe_instant since = 0;
 
-	return halvings < MAX_SPIN_HALVINGS ? most >> halvings : 0;
-}
-
-void tpe_spin_learn(tpe_duration most, tpe_duration waited)
-{
-	unsigned *const halvings = &tpe_this_thread.spin_halvings;
-
-	if (waited < most)
-		*halvings = 0;
-	else if (*halvings < MAX_SPIN_HALVINGS)
-		++*halvings;
-}
-
-tpe_instant tpe_spin_until(const uint32_t *word, uint32_t value, tpe_instant deadline)
-{
-	const tpe_instant start = tpe_now();
-	const tpe_instant end = tpe_sooner(deadline, start + tpe_spin_budget(TPE_WAITER_SPIN));
-
-	for (tpe_instant now = start; now < end; now = tpe_now()) {
-		for (int i = 0; i < LOOKS_PER_CLOCK_READ; i++) {
+	if (!tpe_spin_is_worth_trying(record))
+		return false;
+	do {
+		for (int i = 0; i < TPE_LOOKS_PER_CLOCK_READ; i++) {
 			tpe_pause(1);
 			if (tpe_load(word) == value)
-				return 0;
+				return tpe_spin_note(record, true);
 		}
-	}
-	return start;
+	} while (tpe_spin_has_time(&since, TPE_WAITER_SPIN) && !tpe_passed(deadline));
+	return tpe_spin_note(record, false);
 }

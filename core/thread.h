@@ -5,6 +5,7 @@
 #include "lock.h"
 #include "os/alarm.h"
 #include "os/parker.h"
+#include "spin.h"
 
 #include <tpe/task.h>
 
@@ -25,7 +26,7 @@ struct tpe_thread {
 	struct tpe_frame *frame;   /* own thread only, like the next three: the innermost */
 	struct tpe_worker *worker; /* if it is one */
 	struct tpe_visit *visit;   /* the innermost */
-	unsigned spin_halvings;    /* see tpe_spin_budget() */
+	struct tpe_spin_record spins;
 	struct tpe_parker parker;
 	uint32_t waits_forever; /* atomic; a hint for exit() */
 
@@ -54,14 +55,7 @@ int tpe_wait_status(tpe_instant deadline, enum tpe_patience patience);
 /* Sleeps until woken, or the deadline, or `recheck` from now. */
 void tpe_wait_sleep(tpe_instant deadline, tpe_duration recheck);
 
-/* The most that a caller polls for before it sleeps: time enough for a worker to wake up. */
-#define TPE_WAITER_SPIN (48 * TPE_MICROSECONDS)
-
-/* How much of `most` the thread should poll for. It shrinks while polling does not pay. */
-tpe_duration tpe_spin_budget(tpe_duration most);
-/* Reports how long a wait that ended in sleep took in all. */
-void tpe_spin_learn(tpe_duration most, tpe_duration waited);
-/* Polls for a word to take a value. Returns 0 if it did, and otherwise when the polling began. */
-tpe_instant tpe_spin_until(const uint32_t *word, uint32_t value, tpe_instant deadline);
+/* Polls for a word to take a value, if that has been paying. */
+bool tpe_spin_until(const uint32_t *word, uint32_t value, tpe_instant deadline);
 
 #endif

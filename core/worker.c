@@ -12,7 +12,7 @@ enum {
 	/* How long to stay after a retirement was refused, however short the keep-alive. */
 	MIN_STAY = TPE_MILLISECONDS,
 	IDLE_SPIN = 8 * TPE_MICROSECONDS,
-	LOOKS_PER_CLOCK_READ = 16,
+
 	/* Chasing a busy submitter slot by slot costs both a cache miss for every task. */
 	STREAM_TASKS = 2,
 	STREAM_PAUSES = 64,
@@ -66,6 +66,14 @@ TPE_INLINE bool all_is_usual(const tpe_pool *pool)
 	return likely(tpe_control(pool) <= tpe_load(&pool->max_workers));
 }
 
+/* How long a worker of a running pool may stay idle. */
+static tpe_duration time_to_live(const tpe_pool *pool)
+{
+	return tpe_control(pool) > tpe_load(&pool->lasting)
+	               ? (tpe_duration)tpe_load(&pool->keep_alive)
+	               : TPE_FOREVER;
+}
+
 /* A searcher's poll. It stays LOOKING if it finds a task. */
 TPE_INLINE bool look(tpe_pool *pool, struct tpe_worker *worker, tpe_task *entry)
 {
@@ -80,25 +88,23 @@ TPE_INLINE bool look(tpe_pool *pool, struct tpe_worker *worker, tpe_task *entry)
 /* Polls for a while, if it is the only searcher. Sets *since once it has read the clock. */
 TPE_INLINE bool spin(tpe_pool *pool, struct tpe_worker *worker, tpe_task *entry, tpe_instant *since)
 {
-	const tpe_duration chosen = (tpe_duration)tpe_load(&pool->spin);
-	const tpe_duration budget = chosen            ? chosen
-	                            : pool->multicore ? tpe_spin_budget(IDLE_SPIN)
-	                                              : 0;
-
-	for (bool again = budget > 0;
-	     again && all_is_usual(pool) && tpe_seekers_alone(&pool->idle);) {
-		for (int i = 0; i < LOOKS_PER_CLOCK_READ; i++) {
+	if (!tpe_load(&pool->spin) &&
+	    !(pool->multicore && tpe_spin_is_worth_trying(&worker->spins)))
+		return false;
+	while (all_is_usual(pool) && tpe_seekers_alone(&pool->idle)) {
+		for (int i = 0; i < TPE_LOOKS_PER_CLOCK_READ; i++) {
 			tpe_pause(1);
 			if (look(pool, worker, entry))
-				return true;
+				return tpe_spin_note(&worker->spins, true);
 		}
 
-		const tpe_instant now = tpe_now();
+		const tpe_duration chosen = (tpe_duration)tpe_load(&pool->spin);
 
-		*since = *since ? *since : now;
-		if (now >= worker->trim_due)
+		if (tpe_passed(worker->trim_due))
 			tpe_worker_trim(worker);
-		again = now - *since < budget && (tpe_duration)tpe_load(&pool->spin) == chosen;
+		if (!tpe_spin_has_time(since,
+		                       chosen ? tpe_sooner(chosen, time_to_live(pool)) : IDLE_SPIN))
+			return tpe_spin_note(&worker->spins, false);
 	}
 	return false;
 }
@@ -132,14 +138,8 @@ static bool park(struct tpe_worker *worker, tpe_instant idle_since, tpe_duration
 
 	tpe_seekers_park(&pool->idle, &seeker);
 	/* Read after parking: whoever changes any of these wakes the parked afterwards. */
-	const uint32_t control = tpe_control(pool);
-	const tpe_duration keep_alive = (tpe_duration)tpe_load(&pool->keep_alive);
-	tpe_instant expiry = TPE_FOREVER;
-
-	if (control > tpe_load(&pool->max_workers))
-		expiry = tpe_after(idle_since, min_stay);
-	else if (control > tpe_load(&pool->lasting))
-		expiry = tpe_after(idle_since, keep_alive > min_stay ? keep_alive : min_stay);
+	const tpe_duration stay = all_is_usual(pool) ? time_to_live(pool) : 0;
+	const tpe_instant expiry = tpe_after(idle_since, stay > min_stay ? stay : min_stay);
 
 	for (bool sleep = tpe_queue_size(pool) == 0; sleep && !tpe_load(&seeker.woken);) {
 		if (tpe_passed(worker->trim_due))
@@ -150,7 +150,6 @@ static bool park(struct tpe_worker *worker, tpe_instant idle_since, tpe_duration
 		tpe_parker_sleep(&seeker.thread->parker, tpe_sooner(expiry, worker->trim_due));
 	}
 	tpe_seekers_unpark(&pool->idle, &seeker);
-	tpe_spin_learn(IDLE_SPIN, seeker.woken_at - idle_since);
 	return expired;
 }
 
@@ -165,11 +164,10 @@ TPE_INLINE enum search_result search(tpe_pool *pool, struct tpe_worker *worker, 
 		plan_trim(worker);
 	if (streak >= STREAM_TASKS && pool->multicore)
 		tpe_pause(STREAM_PAUSES);
+	if (spin(pool, worker, entry, &idle_since))
+		return FOUND;
+	idle_since = idle_since ? idle_since : tpe_now();
 	for (;;) {
-		if (spin(pool, worker, entry, &idle_since))
-			return FOUND;
-		idle_since = idle_since ? idle_since : tpe_now();
-
 		const bool expired = park(worker, idle_since, min_stay);
 
 		if (!all_is_usual(pool))
@@ -178,6 +176,9 @@ TPE_INLINE enum search_result search(tpe_pool *pool, struct tpe_worker *worker, 
 			return FOUND;
 		if (expired)
 			return EXPIRED;
+		/* Settings may have changed, or the task gone to another worker. */
+		if (tpe_load(&pool->spin) && spin(pool, worker, entry, &idle_since))
+			return FOUND;
 	}
 }
 

@@ -25,6 +25,7 @@ struct tpe_worker {
 	tpe_task first_task; /* run is NULL if it has none, or no longer */
 	bool lends_place;    /* to a hand-off queue */
 	bool retired;
+	struct tpe_spin_record spins;
 	uint64_t trimmed_at_turn;
 	tpe_instant trim_due; /* TPE_FOREVER unless it has set pool->trim_pending */
 

@@ -51,11 +51,9 @@ static void make_progress(const struct group_wait *wait, tpe_instant deadline)
 	const uint32_t joined = tpe_load(&group->joined);
 	const enum help helped = wait->helps ? help(group) : NONE_QUEUED;
 	struct tpe_waiter waiter;
-	tpe_instant began = 0;
 
-	if (helped == HELPED)
-		return;
-	if (group->pool->multicore && (began = tpe_spin_until(&group->size, 0, deadline)) == 0)
+	if (helped == HELPED ||
+	    (group->pool->multicore && tpe_spin_until(&group->size, 0, deadline)))
 		return;
 
 	tpe_duration recheck = helped == ONE_IS_LOOSE ? LOOSE_MEMBER_RECHECK : TPE_FOREVER;
@@ -66,8 +64,6 @@ static void make_progress(const struct group_wait *wait, tpe_instant deadline)
 	if (tpe_load(&group->size) > 0 && (!wait->helps || tpe_load(&group->joined) == joined))
 		tpe_wait_sleep(deadline, recheck);
 	tpe_waitlist_leave(&group->waiters, &waiter);
-	if (began)
-		tpe_spin_learn(TPE_WAITER_SPIN, tpe_now() - began);
 }
 
 /* Needs the lock. */

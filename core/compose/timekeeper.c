@@ -110,6 +110,7 @@ static void serve(struct tpe_timekeeper *keeper)
 		     tpe_lock(&keeper->lock)) {
 			const tpe_task task = tpe_future_task(&timer->future);
 
+			TPE_VISIT(firing, pool, TPE_VISIT_HOLD);
 			tpe_unlock(&keeper->lock);
 			tpe_room_overdraw(&pool->room);
 			tpe_enqueue_or_drop(pool, &task);

@@ -1,5 +1,6 @@
 /* What each worker is doing, as text. */
 #include "../error.h"
+#include "../text.h"
 #include "../worker.h"
 
 #include <dlfcn.h>
@@ -88,16 +89,15 @@ int tpe_pool_dump(tpe_pool *pool, char **text)
 	int status = tpe_pool_stats(pool, &stats);
 	size_t count = 0;
 	struct sighting *const workers = status == 0 ? sight_workers(pool, &count) : NULL;
-	FILE *stream = NULL;
-	size_t length = 0;
+	struct tpe_text buffer;
 
-	status = tpe_text_start(status == 0 && !workers ? -ENOMEM : status, text, &length, &stream);
+	status = tpe_text_start(&buffer, status == 0 && !workers ? -ENOMEM : status, text);
 	if (status == 0) {
-		fprintf(stream, "pool %s: %d threads, %d active, %" PRIu64 " queued\n",
+		fprintf(buffer.stream, "pool %s: %d threads, %d active, %" PRIu64 " queued\n",
 		        states[tpe_pool_state(pool)], stats.threads, stats.active, stats.queued);
 		for (size_t i = 0; workers && i < count; i++)
-			print_worker(stream, &workers[i]);
-		status = tpe_text_finish(stream, text);
+			print_worker(buffer.stream, &workers[i]);
+		status = tpe_text_finish(&buffer, text);
 	}
 	free(workers);
 	return status;

@@ -1,5 +1,6 @@
 /* Statistics in the Prometheus text format. */
 #include "../error.h"
+#include "../text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -206,15 +207,14 @@ int tpe_metrics_text(const tpe_named_pool *pools, size_t count, char **text)
 {
 	struct reading *const readings = calloc(count > 0 ? count : 1, sizeof(*readings));
 	int status = !pools && count > 0 ? -EINVAL : readings ? 0 : -ENOMEM;
-	FILE *stream = NULL;
-	size_t length = 0;
+	struct tpe_text buffer;
 
 	for (size_t i = 0; i < count && status == 0; i++)
 		status = take_reading(readings, i, &pools[i]);
-	status = tpe_text_start(status, text, &length, &stream);
+	status = tpe_text_start(&buffer, status, text);
 	if (status == 0) {
-		print_metrics(stream, readings, count);
-		status = tpe_text_finish(stream, text);
+		print_metrics(buffer.stream, readings, count);
+		status = tpe_text_finish(&buffer, text);
 	}
 	for (size_t i = 0; readings && i < count; i++)
 		free(readings[i].name);

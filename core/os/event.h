@@ -1,11 +1,10 @@
-/*
- * A descriptor that is readable while it is set. These are raw system calls because glibc's are
- * cancellation points, and they are made under locks.
+/* A descriptor that is readable while it is set. Used under locks, so none of this is cancellable.
  */
 #ifndef TPE_OS_EVENT_H
 #define TPE_OS_EVENT_H
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -34,7 +33,12 @@ static inline void tpe_event_clear(int fd)
 
 static inline void tpe_event_close(int fd)
 {
-	syscall(SYS_close, fd);
+	int cancel_state = 0;
+
+	/* ThreadSanitizer saw it opened, and must see it closed. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	close(fd);
+	pthread_setcancelstate(cancel_state, NULL);
 }
 
 #endif

@@ -1,5 +1,6 @@
 /* Splits specs and settings into options, and joins options into a spec. */
 #include "../error.h"
+#include "../text.h"
 #include "options.h"
 #include "values.h"
 
@@ -249,12 +250,14 @@ static void print_piece(FILE *stream, const char *text)
 char *tpe_options_spec(const tpe_options *options, const char *except)
 {
 	char *text = NULL;
-	size_t length = 0;
-	FILE *const stream = open_memstream(&text, &length);
+	struct tpe_text buffer;
 	char separator = ':';
 
-	if (!stream)
+	if (tpe_text_start(&buffer, 0, &text) != 0)
 		return NULL;
+
+	FILE *const stream = buffer.stream;
+
 	print_piece(stream, options->name);
 	for (size_t i = 0; i < options->count; i++) {
 		const struct tpe_option *const option = &options->items[i];
@@ -267,6 +270,6 @@ char *tpe_options_spec(const tpe_options *options, const char *except)
 			fprintf(stream, "%s=", option->key);
 		print_piece(stream, option->value);
 	}
-	tpe_text_finish(stream, &text);
+	tpe_text_finish(&buffer, &text);
 	return text;
 }

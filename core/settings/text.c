@@ -1,4 +1,5 @@
 /* A pool's settings, read from text and printed as text. */
+#include "../text.h"
 #include "../error.h"
 #include "../pool.h"
 #include "options.h"
@@ -44,14 +45,14 @@ static void print_spec(FILE *stream, const char *key, const struct tpe_module *m
 
 int tpe_pool_settings(tpe_pool *pool, char **text)
 {
-	FILE *stream = NULL;
-	size_t length = 0;
-	const int status = tpe_text_start(tpe_pool_check(pool), text, &length, &stream);
+	struct tpe_text buffer;
+	const int status = tpe_text_start(&buffer, tpe_pool_check(pool), text);
 
 	if (status != 0)
 		return status;
 	pthread_mutex_lock(&pool->lock);
 	const tpe_config *const config = &pool->config;
+	FILE *const stream = buffer.stream;
 
 	fprintf(stream, "core=%d max=%" PRIu32 " keep-alive=", pool->core_threads,
 	        pool->max_workers);
@@ -65,5 +66,5 @@ int tpe_pool_settings(tpe_pool *pool, char **text)
 	print_spec(stream, "policy", &pool->policy->module);
 	print_spec(stream, "factory", &pool->factory->module);
 	pthread_mutex_unlock(&pool->lock);
-	return tpe_text_finish(stream, text);
+	return tpe_text_finish(&buffer, text);
 }

@@ -19,7 +19,8 @@
  *
  * A run that returns an error fails the future and reaches on_uncaught. A periodic future ends only
  * so, or with -ECANCELED. Cancelling it returns true even while a run is in progress, so get it
- * before freeing `arg`.
+ * before freeing `arg`. If there is no memory to queue a run, the future ends with -ECANCELED and
+ * the error -ENOMEM.
  *
  * Shutdown cancels the timers that are not yet due. With the keep_timers setting, one-shot timers
  * still run after tpe_pool_shutdown(), and termination waits for them.
