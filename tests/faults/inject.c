@@ -29,7 +29,8 @@ enum { MAX_HOLDINGS = 1 << 14 };
 static atomic_bool tracking, failing, persistent;
 static atomic_int countdown, timers;
 static const char *_Atomic first_failure;
-static _Thread_local bool immune;
+/* A sanitizer allocates in a new thread before its start routine, and must not fail. */
+static _Thread_local bool immune = true;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct holding {
@@ -42,6 +43,7 @@ void fail_after(int successes, bool persistently)
 {
 	countdown = successes;
 	persistent = persistently;
+	immune = false;
 	tracking = true;
 	failing = true;
 }
@@ -179,6 +181,20 @@ int timer_delete(timer_t timerid)
 	return REAL(timer_delete)(timerid);
 }
 
+struct start {
+	void *(*routine)(void *);
+	void *arg;
+};
+
+static void *start_exposed(void *arg)
+{
+	const struct start start = *(struct start *)arg;
+
+	free(arg);
+	immune = false;
+	return start.routine(start.arg);
+}
+
 /* What libc allocates for a thread stays in its cache of stacks, and is no leak. */
 int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*start_routine)(void *),
                    void *arg)
@@ -188,8 +204,15 @@ int pthread_create(pthread_t *newthread, const pthread_attr_t *attr, void *(*sta
 	if (fails("pthread_create", EAGAIN))
 		return EAGAIN;
 	immune = true;
-	const int result = REAL(pthread_create)(newthread, attr, start_routine, arg);
+	struct start *start = malloc(sizeof(*start));
 
+	if (!start)
+		abort();
+	*start = (struct start){start_routine, arg};
+	const int result = REAL(pthread_create)(newthread, attr, start_exposed, start);
+
+	if (result != 0)
+		free(start);
 	immune = was_immune;
 	return result;
 }
