@@ -46,6 +46,7 @@ START_TEST(shutdown_now_drops_the_backlog_and_the_state_only_advances)
 		ASSERT_DROPPED(&jam.backlog[i]);
 	ck_assert_int_eq(tpe_pool_state(jam.pool), TPE_STOP);
 	OK(tpe_pool_shutdown(jam.pool));
+	ck_assert_int_eq(tpe_pool_state(jam.pool), TPE_STOP);
 	OK(tpe_pool_shutdown_now(jam.pool, NULL, NULL));
 	ck_assert_int_eq(tpe_pool_state(jam.pool), TPE_STOP);
 	ck_assert_uint_eq(stats_of(jam.pool).queued, 0);

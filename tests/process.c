@@ -141,6 +141,34 @@ START_TEST(a_task_can_fork)
 }
 END_TEST
 
+static void fork_and_return(void *child)
+{
+	*(pid_t *)child = fork();
+}
+
+static void write_a_byte(void *fd)
+{
+	tpe_fail(write(*(const int *)fd, "x", 1) == 1 ? 0 : -errno);
+}
+
+START_TEST(a_child_that_returns_from_its_task_does_not_repeat_the_backlog)
+{
+	struct jam jam;
+	pid_t child = -1;
+	int pipe_ends[2];
+	char bytes[8];
+
+	OK(pipe(pipe_ends));
+	jam_start(&jam, _i, NULL);
+	OK(tpe_execute(jam.pool, fork_and_return, &child));
+	OK(tpe_execute(jam.pool, write_a_byte, &pipe_ends[1]));
+	jam_end(&jam);
+	ck_assert_int_eq(waitpid(child, NULL, 0), child);
+	ck_assert_int_eq(read(pipe_ends[0], bytes, sizeof(bytes)), 1);
+	OK(close(pipe_ends[0]) | close(pipe_ends[1]));
+}
+END_TEST
+
 static int exit_with_7(void *unused UNUSED)
 {
 	exit(7);
@@ -331,6 +359,8 @@ Suite *make_suite(void)
 
 	add_variants(tcase, forks_under_load_leave_both_sides_working, ALL_QUEUES, ONLY(BLOCK));
 	add_queues(tcase, a_task_can_fork, ALL_QUEUES);
+	add_queues(tcase, a_child_that_returns_from_its_task_does_not_repeat_the_backlog,
+	           HOLDING_QUEUES);
 	add_queues(tcase, a_pool_without_threads_is_inert_in_a_child_too, HOLDING_QUEUES);
 	add_queues(tcase, a_child_does_not_wait_for_an_inherited_non_daemon_pool, ALL_QUEUES);
 
