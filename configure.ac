@@ -1,5 +1,16 @@
 AC_PREREQ([2.69])
 AC_INIT([libtpe], [0.1.0])
+
+dnl Autoconf removes core dumps with `rm -f core`. Here that is a folder, so each test would print
+dnl an error, and the final clean-up would stop short.
+rm () {
+	for tpe_word; do
+		shift
+		test "$tpe_word" = core || set -- "$@" "$tpe_word"
+	done
+	command rm "$@"
+}
+
 AC_CONFIG_SRCDIR([include/tpe/tpe.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])

@@ -59,8 +59,8 @@ clients_have_read_everything() {
 	! grep -Eq ":$(printf %04X "${url##*:}") 0[18] " /proc/net/tcp
 }
 
-completed='tpe_tasks_total.*outcome="completed"'
-rejected=tpe_rejections_total
+completed='tpe_tasks_total.*outcome="succeeded"'
+rejected=tpe_rejected_total
 
 # At rest: right answers, bad requests, and a client that leaves before its answer.
 cp "$srcdir/examples/service.conf" settings
@@ -90,7 +90,7 @@ expect "core size after bad settings" 1 "$(metric tpe_core_threads)"
 retune 'core=3 queue=bounded:16 policy=discard-oldest'
 eventually reaches tpe_threads 3
 expect "capacity after the reload" 16 "$(metric tpe_queue_capacity)"
-eventually reaches 'tpe_tasks_total.*outcome="dropped"' 100
+eventually reaches 'tpe_tasks_total.*outcome="discarded"' 100
 eventually reaches "$completed" $(($(metric "$completed") + 20))
 
 stop_service
