@@ -209,6 +209,8 @@ START_TEST(bad_names_and_pools_are_refused)
 	ck_assert_int_eq(tpe_metrics_text(pools, 3, &text), -EINVAL);
 	ck_assert_int_eq(tpe_metrics_text(pools + 3, 1, &text), -EINVAL);
 	ck_assert_int_eq(tpe_metrics_text(pools + 4, 1, &text), -EINVAL);
+	/* These two differ only until they are escaped. */
+	ck_assert_int_eq(tpe_metrics_text(pools + 5, 2, &text), -EINVAL);
 	ck_assert_int_eq(tpe_metrics_text(NULL, 1, &text), -EINVAL);
 	ck_assert_int_eq(tpe_metrics_text(pools, 1, NULL), -EINVAL);
 	ck_assert_ptr_null(text);
@@ -273,7 +275,28 @@ static void assert_well_formed(char *text)
 START_TEST(the_text_gives_each_pools_figures)
 {
 	static const char *const lines[] = {
-	        "PLACEHOLDER",
+	        "\ntpe_state{pool=\"old\"} 4\n",
+	        "\ntpe_state{pool=\"new\"} 0\n",
+	        "\ntpe_threads{pool=\"new\"} 1\n",
+	        "\ntpe_active_threads{pool=\"new\"} 0\n",
+	        "\ntpe_largest_threads{pool=\"old\"} 1\n",
+	        "\ntpe_core_threads{pool=\"new\"} 2\n",
+	        "\ntpe_max_threads{pool=\"new\"} 5\n",
+	        "\ntpe_queued_tasks{pool=\"old\"} 0\n",
+	        "\ntpe_queue_capacity{pool=\"old\"} 20\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"succeeded\"} 9\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"failed\"} 3\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"caller_ran\"} 5\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"discarded\"} 0\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"cancelled\"} 2\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"expired\"} 9\n",
+	        "\ntpe_tasks_total{pool=\"old\",outcome=\"returned\"} 4\n",
+	        "\ntpe_rejected_total{pool=\"old\",reason=\"saturated\"} 7\n",
+	        "\ntpe_rejected_total{pool=\"old\",reason=\"shutdown\"} 6\n",
+	        "\ntpe_rejected_total{pool=\"old\",reason=\"no_thread\"} 0\n",
+	        "\ntpe_run_time_seconds_count{pool=\"new\"} 1\n",
+	        "\ntpe_queue_wait_seconds{pool=\"new\",quantile=\"0.99\"} ",
+	        "\n# TYPE tpe_tasks_total counter\n",
 	};
 	const tpe_named_pool pools[] = {{"old", pool_with_history()},
 	                                {"new", pool_of("core=2 max=5 histograms=on")}};
@@ -285,6 +308,8 @@ START_TEST(the_text_gives_each_pools_figures)
 
 	for (int i = 0; i < COUNT_OF(lines); i++)
 		ASSERT_CONTAINS(text, lines[i]);
+	ck_assert_ptr_null(strstr(text, "tpe_queue_capacity{pool=\"new\""));
+	ck_assert_ptr_null(strstr(text, "_seconds{pool=\"old\""));
 	assert_well_formed(text);
 	free(text);
 	OK(tpe_pool_destroy(pools[0].pool));
