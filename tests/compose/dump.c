@@ -130,7 +130,7 @@ START_TEST(it_is_safe_while_workers_come_and_go)
 	for (int i = 0; i < 300; i++) {
 		OK(tpe_execute(pool, i % 3 ? idle_run : exit_run, NULL));
 		OK(tpe_submit(pool, idle_call, NULL, NULL));
-		assert_dump(pool, "pool running: ", "tid 0 ");
+		assert_dump(pool, "pool running: ", "tid 0 running");
 	}
 	OK(tpe_pool_destroy(pool));
 }

@@ -193,7 +193,7 @@ END_TEST
 
 static const char *const printables[][2] = {
         {"core=0 max=7", "max=7"},
-        {"core=2", "max=auto"},
+        {"core=2", "core=2 max=2"},
         {"keep-alive=forever", "keep-alive=forever"},
         {"keep-alive=0", "keep-alive=0"},
         {"keep-alive=1000000001ns", "keep-alive=1000000001ns"},
