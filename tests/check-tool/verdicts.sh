@@ -1,6 +1,7 @@
-#!/bin/sh
+#!/bin/bash
 # tpe-check passes every built-in module, and names the rule that each flawed plugin breaks.
 set -u
+ulimit -c 0
 TPE_PLUGIN_PATH=$PWD/tests/check-tool/.libs
 export TPE_PLUGIN_PATH
 failed=0

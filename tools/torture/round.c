@@ -11,7 +11,12 @@
 #include <string.h>
 
 /* Moves stop well short of MAX_TICKETS, since those under way still need theirs. */
-enum { MOVES_PER_ROUND = 600, TICKET_BUDGET = MAX_TICKETS / 4, NAMES_SIZE = 256 };
+enum {
+	MOVES_PER_ROUND = 600,
+	MOVES_AFTER_SHUTDOWN = 8,
+	TICKET_BUDGET = MAX_TICKETS / 4,
+	NAMES_SIZE = 256
+};
 
 tpe_duration brief(struct actor *actor)
 {
@@ -30,14 +35,17 @@ void make_move(struct actor *actor)
 		move->make(actor);
 }
 
+static void step(struct actor *actor)
+{
+	make_move(actor);
+	if (one_in(&actor->random, 16))
+		nap(brief(actor));
+}
+
 static void burst(struct actor *actor)
 {
-	for (int i = 0; i < actor->round->moves_per_burst; i++) {
-		BUMP(actor->round->moves_made);
-		make_move(actor);
-		if (one_in(&actor->random, 16))
-			nap(brief(actor));
-	}
+	for (int i = 0; i < actor->round->moves_per_burst; i++)
+		step(actor);
 	clear_shelf(actor);
 }
 
@@ -57,7 +65,6 @@ static void *act(void *arg)
 void start_script(struct round *round, void (*script)(struct actor *actor))
 {
 	expect("every call on the pool must return");
-	POKE(round->moves_made, 0);
 	round->script = script;
 	pthread_barrier_wait(&round->curtain);
 }
@@ -142,13 +149,15 @@ static void rest(struct round *round)
 	round->tally.rests++;
 }
 
-static void shut_down(struct round *round, struct actor *director)
+static void shut_down(struct actor *actor, enum ending ending)
 {
+	struct round *round = actor->round;
+
 	atomic_store(&round->shutdown_begun, true);
-	if (round->ending == AT_REST || round->ending == SHUTDOWN || one_in(&director->random, 4))
+	if (ending == AT_REST || ending == SHUTDOWN || one_in(&actor->random, 4))
 		REQUIRE(tpe_pool_shutdown(round->pool) == 0, "tpe_pool_shutdown failed");
-	if (round->ending == STOP_AND_DROP || round->ending == STOP_AND_RECLAIM) {
-		tpe_reclaim_fn *reclaim = round->ending == STOP_AND_DROP ? NULL : reclaim_ticket;
+	if (ending == STOP_AND_DROP || ending == STOP_AND_RECLAIM) {
+		tpe_reclaim_fn *reclaim = ending == STOP_AND_DROP ? NULL : reclaim_ticket;
 
 		forget_line_order();
 		REQUIRE(tpe_pool_shutdown_now(round->pool, reclaim, round) >= 0,
@@ -157,19 +166,30 @@ static void shut_down(struct round *round, struct actor *director)
 	atomic_store(&round->shutdown_returned, true);
 }
 
+/* An actor shuts the pool down, since a waiting director would often wake only after the burst. */
+static void last_burst(struct actor *actor)
+{
+	struct round *round = actor->round;
+
+	for (int left = 1; left > -MOVES_AFTER_SHUTDOWN; step(actor)) {
+		left = round->moves_before_shutdown - BUMP(round->last_moves);
+		if (left == 0)
+			shut_down(actor, round->ending);
+		else if (left == -1 && one_in(&actor->random, 4))
+			shut_down(actor, SHUTDOWN);
+	}
+	clear_shelf(actor);
+}
+
 static void terminate(struct round *round, struct actor *director)
 {
 	if (round->ending == AT_REST) {
 		expect("shutting down must return");
-		shut_down(round, director);
+		shut_down(director, AT_REST);
 	} else {
-		const int moment = random_below(&director->random,
-		                                round->actor_count * round->moves_per_burst);
-
-		start_script(round, burst);
-		while (PEEK(round->moves_made) < moment)
-			sched_yield();
-		shut_down(round, director);
+		round->moves_before_shutdown =
+		        random_below(&director->random, 8 * round->actor_count);
+		start_script(round, last_burst);
 		finish_script(round);
 	}
 	expect("a pool that is shut down must terminate without further calls");
@@ -244,6 +264,9 @@ void torture_round(const struct subject *subject, uint64_t seed, struct totals *
 	round.moves_per_burst = PICK(random, burst_lengths);
 	round.bursts = random_below(
 	        random, 1 + MOVES_PER_ROUND / (round.actor_count * (round.moves_per_burst + 4)));
+	/* A pool ends only once, so most lives are short. */
+	if (!one_in(random, 4))
+		round.bursts = random_below(random, 2);
 	round.ending = (enum ending)random_below(random, ENDINGS);
 	create_pool(&round, random, seed);
 

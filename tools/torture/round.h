@@ -106,7 +106,8 @@ struct round {
 	struct key keys[KEYS];
 	struct ticket *_Atomic shelf[SHELF_SLOTS]; /* futures that any actor may cancel */
 
-	atomic_int moves_made;
+	int moves_before_shutdown;
+	atomic_int last_moves;
 	atomic_int at_gate, admitted;
 	atomic_bool gate_open, found_full;
 	atomic_bool shutdown_begun, shutdown_returned;

@@ -88,13 +88,11 @@ void check_future(const struct ticket *ticket, int status, const void *result)
 	        tpe_strerror(status));
 }
 
-/* A handler may still be at work on a task whose submitting call has not returned. */
 static void settle_before_termination(struct ticket *ticket, enum fate fate)
 {
 	const struct round *round = ticket->round;
 
-	REQUIRE(round->subject->lenient || PEEK(ticket->answer) != TAKEN ||
-	                !PEEK(round->terminated_hooks),
+	REQUIRE(round->subject->lenient || !PEEK(round->terminated_hooks),
 	        "termination follows every outcome, but a %s had its own later", ticket->kind);
 	settle(ticket, fate);
 }
