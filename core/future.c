@@ -74,7 +74,7 @@ static void end_and_unlock(tpe_future *future, int status, int error)
 	tpe_sanitizer_release(&job->waiters.lock); /* for getters that take no lock */
 	tpe_job_move(job, TPE_ENDED, NULL);
 	if (likely(!listeners && future->handles > 0 && !ops_of(future)->ended)) {
-		job->references--;
+		tpe_job_count_references(job, -1);
 		tpe_waitlist_wake_and_unlock(&job->waiters);
 		return;
 	}
@@ -182,7 +182,7 @@ int tpe_future_deliver(tpe_future *future, bool has_handle, int status, tpe_futu
 	if (unlikely(status != 0)) {
 		tpe_job_lock(&future->job);
 		future->dispose = NULL;
-		future->job.references -= has_handle;
+		tpe_job_count_references(&future->job, -has_handle);
 		tpe_job_release_and_unlock(&future->job);
 	} else if (out) {
 		*out = future;
@@ -217,7 +217,10 @@ TPE_INLINE int submit(tpe_pool *pool, int status, const tpe_call *call, tpe_futu
 
 	const tpe_task task = tpe_future_task(future);
 
-	return tpe_future_deliver(future, out != NULL, tpe_execute_task(pool, &task), out);
+	tpe_this_thread.newborn = &future->job;
+	status = tpe_execute_task(pool, &task);
+	tpe_this_thread.newborn = NULL;
+	return tpe_future_deliver(future, out != NULL, status, out);
 }
 
 int tpe_submit(tpe_pool *pool, tpe_call_fn *call, void *arg, tpe_future **out)
@@ -281,12 +284,29 @@ static void release_job(struct tpe_job *const *job)
 	tpe_job_release(*job);
 }
 
+/* For the holder of a handle. The lock comes last: whoever lowered the counts has then let go. */
+static bool is_only_ours(const tpe_future *future)
+{
+	const struct tpe_job *const job = &future->job;
+
+	if (tpe_load(&future->handles) != 1 || tpe_load(&job->references) != 1 ||
+	    tpe_load(&job->waiters.lock.held))
+		return false;
+	tpe_sanitizer_acquire(&job->waiters.lock);
+	return true;
+}
+
 void tpe_future_release(tpe_future *future)
 {
 	if (tpe_future_check(future) != 0)
 		return;
+	if (likely(is_only_ours(future) && !future->dispose)) {
+		tpe_cell_free(future);
+		return;
+	}
 	tpe_job_lock(&future->job);
-	if (--future->handles > 0) {
+	tpe_store(&future->handles, future->handles - 1);
+	if (future->handles > 0) {
 		tpe_job_unlock(&future->job);
 	} else if (likely(!future->dispose) || future->job.phase != TPE_ENDED) {
 		tpe_job_release_and_unlock(&future->job);
@@ -303,7 +323,7 @@ void tpe_future_listen(tpe_future *future, struct tpe_listener *listener)
 	tpe_job_lock(&future->job);
 	const bool ended = future->job.phase == TPE_ENDED;
 
-	future->handles++;
+	tpe_store(&future->handles, future->handles + 1);
 	listener->next = future->listeners;
 	if (!ended)
 		future->listeners = listener;

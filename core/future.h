@@ -24,7 +24,7 @@ struct tpe_future {
 	void *result; /* its runner's */
 	int status;   /* what tpe_future_get() returns */
 	int error;
-	uint32_t handles; /* they share one of the job's references */
+	uint32_t handles; /* also atomic; they share one of the job's references */
 	bool cancel_requested;
 	bool multicore;                 /* constant: polling for it can pay */
 	uint32_t generation;            /* constant: of fork() */

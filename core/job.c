@@ -43,6 +43,12 @@ bool tpe_job_take_loose(struct tpe_job *job, tpe_pool *pool, struct tpe_frame *r
 
 bool tpe_job_enter_queue(struct tpe_job *job, tpe_pool *pool)
 {
+	/* Nobody else can know of a job whose submitting call has yet to deliver it. */
+	if (job->ops->exclusive || job == tpe_this_thread.newborn) {
+		tpe_this_thread.newborn = NULL;
+		tpe_job_move(job, TPE_QUEUED, pool);
+		return true;
+	}
 	if (!lock_if_loose(job, pool))
 		return false;
 	tpe_job_move(job, TPE_QUEUED, pool);
@@ -54,6 +60,10 @@ bool tpe_job_enter_queue(struct tpe_job *job, tpe_pool *pool)
 bool tpe_job_leave_queue(struct tpe_job *job, tpe_pool *pool, enum tpe_phase next,
                          struct tpe_frame *runner)
 {
+	if (job->ops->exclusive) {
+		tpe_job_move(job, next, NULL);
+		return true;
+	}
 	tpe_job_lock(job);
 	if (unlikely(job->phase != TPE_QUEUED)) {
 		tpe_sub(&pool->dead_entries, 1);
@@ -70,6 +80,6 @@ void tpe_job_withdraw(struct tpe_job *job)
 {
 	if (job->phase == TPE_QUEUED)
 		tpe_add(&job->pool->dead_entries, 1);
-	job->references++;
+	tpe_job_count_references(job, 1);
 	tpe_job_move(job, TPE_TAKEN, NULL);
 }

@@ -37,7 +37,7 @@ struct tpe_job {
 	const struct tpe_job_ops *ops; /* constant */
 	struct tpe_waitlist waiters;   /* its lock guards the rest */
 	uint32_t phase;                /* also atomic */
-	uint32_t references;
+	uint32_t references;           /* also atomic */
 	tpe_pool *pool;           /* one that cannot terminate before it locks this job, or NULL */
 	struct tpe_frame *runner; /* while it runs */
 };
@@ -54,6 +54,7 @@ struct tpe_job_ops {
 	enum tpe_admission (*admit)(struct tpe_job *job, tpe_pool *pool);
 	/* Optional. It has left the queue for a handler's hands. */
 	void (*evicted)(struct tpe_job *job);
+	bool exclusive;   /* only its task refers to it, so it needs no lock */
 	bool removable;   /* tpe_pool_remove() looks at its cargo */
 	bool unevictable; /* it was queued with no way to refuse it */
 	bool uncounted;   /* it is no task of the user's, so its cancellation does not count */
@@ -90,9 +91,18 @@ TPE_INLINE void tpe_job_move(struct tpe_job *job, enum tpe_phase phase, tpe_pool
 	tpe_store(&job->phase, phase);
 }
 
+/* Needs the lock. Returns the new count. */
+TPE_INLINE uint32_t tpe_job_count_references(struct tpe_job *job, int change)
+{
+	const uint32_t references = job->references + (uint32_t)change;
+
+	tpe_store(&job->references, references);
+	return references;
+}
+
 TPE_INLINE void tpe_job_release_and_unlock(struct tpe_job *job)
 {
-	const bool last = --job->references == 0;
+	const bool last = tpe_job_count_references(job, -1) == 0;
 
 	tpe_job_unlock(job);
 	if (last)

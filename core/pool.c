@@ -51,7 +51,13 @@ static void dismantle(tpe_pool *pool)
 
 	/* The modules' destructors are callbacks too. */
 	tpe_visit_begin(&visit, pool, TPE_VISIT_ONLY);
-	tpe_shared_module_put(&pool->policy);
+	/* Tasks that the policy has kept may still submit, and are then refused without it. */
+	pthread_mutex_lock(&pool->lock);
+	struct tpe_shared_module *const policy = pool->policy;
+
+	tpe_store_ptr(&pool->policy, NULL);
+	pthread_mutex_unlock(&pool->lock);
+	tpe_shared_module_put(&policy);
 	tpe_shared_module_put(&pool->factory);
 	tpe_module_close(&pool->queue.module);
 	tpe_visit_finish(&visit);

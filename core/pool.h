@@ -62,8 +62,7 @@ struct tpe_drain;
 struct tpe_extension_ops {
 	/* After each change to SHUTDOWN (drain is NULL) or STOP. */
 	void (*shut_down)(struct tpe_extension *self, struct tpe_drain *drain);
-	/* Optional: tasks that count as queued but wait outside the queue. */
-	uint64_t (*waiting)(struct tpe_extension *self);
+	void (*add_to_stats)(struct tpe_extension *self, tpe_stats *stats);
 	void (*destroy)(struct tpe_extension *self);
 };
 
@@ -87,7 +86,7 @@ struct tpe_pool {
 	uint32_t lasting;      /* up to this many workers never expire */
 	uint64_t keep_alive;
 	uint64_t spin;
-	struct tpe_shared_module *policy;
+	struct tpe_shared_module *policy; /* NULL while the pool is being destroyed */
 	struct tpe_shared_module *factory;
 	struct tpe_latencies *latencies;
 	struct tpe_extension *extensions[TPE_EXTENSIONS];

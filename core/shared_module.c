@@ -6,6 +6,9 @@ struct tpe_shared_module *tpe_shared_module_acquire(struct tpe_shared_module *co
 {
 	for (;;) {
 		struct tpe_shared_module *const shared = tpe_load_ptr(slot);
+		if (!shared)
+			return NULL;
+
 		const uint32_t references = tpe_load(&shared->references);
 
 		if (references == 0 || !tpe_cas(&shared->references, references, references + 1))

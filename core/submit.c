@@ -162,6 +162,7 @@ int tpe_refuse(tpe_pool *pool, enum tpe_admission refusal)
 
 int tpe_reject(tpe_pool *pool, const tpe_task *task, enum tpe_admission refusal)
 {
+	tpe_this_thread.newborn = NULL; /* the policy may share it */
 	if (refusal == TPE_NO_MEMORY)
 		return -ENOMEM;
 
@@ -174,6 +175,8 @@ int tpe_reject(tpe_pool *pool, const tpe_task *task, enum tpe_admission refusal)
 
 	TPE_PROBE(reject, pool, task->run, task->arg, (int)reason);
 	tpe_count(pool, TPE_COUNT_REJECTED + (enum tpe_counter)reason);
+	if (!policy)
+		return -ESHUTDOWN;
 	visit.rejecting = true;
 	return policy->module.ops.policy.reject(policy->module.self, pool, task, reason);
 }

@@ -23,10 +23,11 @@ struct tpe_frame {
 };
 
 struct tpe_thread {
-	struct tpe_frame *frame;   /* own thread only, like the next three: the innermost */
+	struct tpe_frame *frame;   /* own thread only, like the next four: the innermost */
 	struct tpe_worker *worker; /* if it is one */
 	struct tpe_visit *visit;   /* the innermost */
 	struct tpe_spin_record spins;
+	const struct tpe_job *newborn; /* a job that it is submitting and has not yet shared */
 	struct tpe_parker parker;
 	uint32_t waits_forever; /* atomic; a hint for exit() */
 

@@ -43,7 +43,8 @@ static struct tpe_segment *obtain_segment(struct tpe_fifo *fifo)
 		fifo->spare_count--;
 	}
 	tpe_spin_unlock(&fifo->spare_lock);
-	return spare ? memset(spare, 0, sizeof(*spare)) : tpe_pages_map(SEGMENT_BYTES);
+	return spare ? memset(spare, 0, sizeof(*spare))
+	             : tpe_pages_map(SEGMENT_BYTES, fifo->tail.segment != NULL);
 }
 
 static void retire_segment(struct tpe_fifo *fifo, struct tpe_segment *segment)
@@ -102,7 +103,7 @@ TPE_INLINE bool append(struct tpe_fifo *fifo, const tpe_task *task)
 
 	tpe_task *const slot = fifo->tail.slot++;
 
-	fifo->added++;
+	tpe_store(&fifo->added, fifo->added + 1);
 	slot->arg = task->arg;
 	slot->drop = task->drop;
 	slot->priority = task->priority;
@@ -171,7 +172,12 @@ bool tpe_fifo_poll(void *self, tpe_task *out)
 	if (found) {
 		*out = *fifo->head.slot++;
 		tpe_store(&fifo->taken, fifo->taken + 1);
+		/* A consumer that has waited asks for the size next. Overlap that miss with its
+		 * others. */
+		if (unlikely(fifo->was_empty))
+			ck_pr_rfo(&fifo->tail_lock);
 	}
+	fifo->was_empty = !found;
 	tpe_spin_unlock(&fifo->head_lock);
 	return found;
 }

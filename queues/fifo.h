@@ -22,13 +22,14 @@ struct tpe_cursor {
 struct tpe_fifo {
 	struct tpe_spinlock head_lock TPE_OWN_LINE;
 	struct tpe_cursor head; /* guarded by head_lock */
+	bool was_empty;         /* guarded by head_lock: at the last poll */
 	uint64_t holes;         /* guarded by head_lock: slots whose task was removed */
 
 	uint64_t taken TPE_OWN_LINE; /* atomic; written under head_lock */
 
 	struct tpe_spinlock tail_lock TPE_OWN_LINE;
 	struct tpe_cursor tail; /* guarded by tail_lock */
-	uint64_t added;         /* guarded by tail_lock */
+	uint64_t added;         /* atomic; written under tail_lock */
 
 	struct tpe_spinlock spare_lock TPE_OWN_LINE;
 	struct tpe_segment *spares; /* guarded by spare_lock */
@@ -46,6 +47,12 @@ size_t tpe_fifo_size(void *self);
 size_t tpe_fifo_remove(void *self, tpe_match_fn *match, void *context, size_t limit);
 uint64_t tpe_fifo_capacity(void *self);
 void tpe_fifo_trim(void *self);
+
+/* May be wrong either way, but writes nothing. */
+static inline bool tpe_fifo_seems_empty(const struct tpe_fifo *fifo)
+{
+	return tpe_load(&fifo->taken) == tpe_load(&fifo->added);
+}
 
 #define TPE_FIFO_QUEUE(queue_name, create_queue)                                                   \
 	{                                                                                          \

@@ -7,6 +7,8 @@ struct priority {
 	struct tpe_spinlock lock TPE_OWN_LINE;
 	struct tpe_tree tree; /* guarded by lock */
 	uint64_t capacity;    /* constant */
+	/* Atomic; written under lock. It keeps a searching worker off the lock. */
+	uint32_t has_tasks TPE_OWN_LINE;
 };
 
 static struct tpe_tree *lock_tree(struct priority *queue)
@@ -17,6 +19,8 @@ static struct tpe_tree *lock_tree(struct priority *queue)
 
 static void unlock_tree(struct priority *queue)
 {
+	if (queue->has_tasks != (queue->tree.size > 0))
+		tpe_store(&queue->has_tasks, queue->tree.size > 0);
 	tpe_spin_unlock(&queue->lock);
 }
 
@@ -38,6 +42,11 @@ static int priority_offer(void *self, const tpe_task *task)
 
 static bool priority_poll(void *self, tpe_task *out)
 {
+	const struct priority *const queue = self;
+
+	if (!tpe_load(&queue->has_tasks))
+		return false;
+
 	const bool found = tpe_tree_pop(lock_tree(self), out);
 
 	unlock_tree(self);

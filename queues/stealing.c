@@ -10,8 +10,10 @@ enum {
 	WORKER_LANES = 256, /* workers past these share */
 	MAX_INBOXES = 64,
 	LANES = WORKER_LANES + MAX_INBOXES,
-	INBOX_RUN = 1024,   /* offers before a submitter moves to the next inbox */
-	FAIRNESS_RUN = 256, /* polls before a worker serves the next lane, however busy its own */
+	INBOX_RUN = 1024, /* offers before a submitter moves to the next inbox */
+	/* However busy its own lane, a worker turns to others after this many polls. */
+	INBOX_INTERVAL = 32,
+	LANE_INTERVAL = 1024,
 };
 
 struct stealing {
@@ -25,7 +27,9 @@ struct stealing {
 /* Only hints, so one set serves every queue that a thread uses. */
 static __thread struct {
 	unsigned inbox;
+	unsigned inbox_changes;
 	unsigned offers;
+	unsigned served_inbox;
 	unsigned victim;
 	unsigned polls;
 } habit;
@@ -45,23 +49,25 @@ static TPE_COLD struct tpe_fifo *open_lane(struct stealing *queue, unsigned owne
 	return lane;
 }
 
-static struct tpe_fifo *lane_to_fill(struct stealing *queue, size_t count)
+static unsigned choose_inbox(const struct stealing *queue, size_t count)
+{
+	if (habit.offers == 0 || habit.inbox >= queue->inboxes) {
+		/* The address of a thread's own data sets submitters apart. */
+		const uint64_t scatter =
+		        ((uintptr_t)&habit + habit.inbox_changes++) * 0x9e3779b97f4a7c15;
+
+		habit.inbox = (unsigned)(scatter >> 32) % queue->inboxes;
+		habit.offers = INBOX_RUN;
+	}
+	habit.offers -= count < habit.offers ? (unsigned)count : habit.offers;
+	return habit.inbox;
+}
+
+TPE_INLINE struct tpe_fifo *lane_to_fill(struct stealing *queue, size_t count)
 {
 	const int worker = tpe_worker_index();
-	unsigned owner = (unsigned)worker % WORKER_LANES;
-
-	if (worker < 0) {
-		if (habit.offers == 0 || habit.inbox >= queue->inboxes) {
-			/* The address of a thread's own data sets submitters apart. */
-			const unsigned scatter = (unsigned)((uintptr_t)&habit >> 12);
-
-			habit.inbox = (habit.inbox * 5 + (scatter | 1)) % queue->inboxes;
-			habit.offers = INBOX_RUN;
-		}
-		habit.offers -= count < habit.offers ? (unsigned)count : habit.offers;
-		owner = WORKER_LANES + habit.inbox;
-	}
-
+	const unsigned owner = worker >= 0 ? (unsigned)worker % WORKER_LANES
+	                                   : WORKER_LANES + choose_inbox(queue, count);
 	struct tpe_fifo *const lane = tpe_load_ptr(&queue->by_owner[owner]);
 
 	return lane ? lane : open_lane(queue, owner);
@@ -81,20 +87,24 @@ static size_t stealing_offer_many(void *self, const tpe_task *tasks, size_t coun
 	return lane ? tpe_fifo_offer_many(lane, tasks, count) : 0;
 }
 
-static bool stealing_poll(void *self, tpe_task *out)
+static bool poll_inboxes(const struct stealing *queue, tpe_task *out)
 {
-	struct stealing *const queue = self;
-	const int worker = tpe_worker_index();
+	for (unsigned tried = 0; tried < queue->inboxes; tried++) {
+		habit.served_inbox =
+		        habit.served_inbox + 1 < queue->inboxes ? habit.served_inbox + 1 : 0;
 
-	if (++habit.polls % FAIRNESS_RUN == 0) {
-		habit.victim++;
-	} else if (worker >= 0) {
-		struct tpe_fifo *const own = tpe_load_ptr(&queue->by_owner[worker % WORKER_LANES]);
+		struct tpe_fifo *const inbox =
+		        tpe_load_ptr(&queue->by_owner[WORKER_LANES + habit.served_inbox]);
 
-		if (own && tpe_fifo_poll(own, out))
+		if (inbox && !tpe_fifo_seems_empty(inbox) && tpe_fifo_poll(inbox, out))
 			return true;
 	}
+	return false;
+}
 
+/* Starts where it last had luck. */
+static __attribute__((noinline)) bool poll_any_lane(const struct stealing *queue, tpe_task *out)
+{
 	const unsigned count = tpe_load(&queue->open_count);
 
 	for (unsigned tried = 0; tried < count; tried++, habit.victim++) {
@@ -104,6 +114,22 @@ static bool stealing_poll(void *self, tpe_task *out)
 			return true;
 	}
 	return false;
+}
+
+static bool stealing_poll(void *self, tpe_task *out)
+{
+	const struct stealing *const queue = self;
+	const int worker = tpe_worker_index();
+	struct tpe_fifo *const own =
+	        worker >= 0 ? tpe_load_ptr(&queue->by_owner[worker % WORKER_LANES]) : NULL;
+
+	if (++habit.polls % LANE_INTERVAL == 0) {
+		habit.victim++;
+		return poll_any_lane(queue, out);
+	}
+	if (own && habit.polls % INBOX_INTERVAL == 0 && poll_inboxes(queue, out))
+		return true;
+	return (own && tpe_fifo_poll(own, out)) || poll_any_lane(queue, out);
 }
 
 /* The lock orders the caller with offers to lanes that open later, as each lane's own does. */

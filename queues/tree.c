@@ -62,7 +62,7 @@ static bool reserve_nodes(struct tpe_tree *tree)
 	if (tree->spare_count >= tree->height + 2)
 		return true;
 
-	struct tpe_slab *const slab = tpe_pages_map(SLAB_BYTES);
+	struct tpe_slab *const slab = tpe_pages_map(SLAB_BYTES, tree->slabs != NULL);
 
 	if (!slab)
 		return false;

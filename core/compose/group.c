@@ -163,7 +163,7 @@ void tpe_group_cancel_members(tpe_group *group, bool interrupt)
 		TAILQ_REMOVE(&group->members, member, link);
 		TAILQ_INSERT_TAIL(&group->members, member, link);
 		tpe_job_lock(&member->future.job);
-		member->future.job.references++;
+		tpe_job_count_references(&member->future.job, 1);
 		tpe_job_unlock(&member->future.job);
 		tpe_group_unlock(group);
 		tpe_future_cancel(&member->future, interrupting);

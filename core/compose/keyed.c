@@ -15,12 +15,16 @@ enum {
 	TASKS_PER_TURN = 16,
 };
 
+/* Like the FIFO, it has a lock for each side, so that a busy key's two ends do not contend. */
 struct tpe_shard {
 	struct tpe_spinlock lock TPE_OWN_LINE;
 	/* Guarded by lock. */
 	tpe_pool *pool; /* constant once it has had a strand */
 	struct tpe_strand_table strands;
-	uint64_t waiting;
+	uint64_t joined; /* also atomic: tasks that have ever had to wait */
+
+	struct tpe_spinlock ready_lock TPE_OWN_LINE; /* nests inside lock */
+	uint64_t left; /* atomic; written under ready_lock: those that wait no more */
 };
 
 struct keys {
@@ -32,6 +36,8 @@ struct keys {
 struct turn {
 	struct tpe_strand *strand; /* NULL once it has gone or is somebody else's */
 	tpe_pool *pool;
+	tpe_task task;
+	bool has_more;             /* there may be a ready task, and the strand holds no hold */
 	enum tpe_strand_hold hold; /* to end with the turn */
 };
 
@@ -53,38 +59,68 @@ static void hold_pool(struct tpe_strand *strand)
 		                                                                   : TPE_VISITING;
 }
 
-/* The current task has had its outcome. Returns false if no other takes its turn. */
+/* Needs the ready lock. After a stop, the tasks are the drain's. */
+static bool take_ready(struct turn *turn)
+{
+	struct tpe_shard *const shard = turn->strand->shard;
+
+	if (tpe_state_of(tpe_control(turn->pool)) >= TPE_STOP ||
+	    !tpe_task_list_pop(&turn->strand->ready, &turn->task))
+		return false;
+	tpe_store(&shard->left, shard->left + 1);
+	return true;
+}
+
+/* The turn's task has had its outcome. Returns false if no other takes its place. */
 static bool advance(struct turn *turn)
 {
 	struct tpe_strand *const strand = turn->strand;
 	struct tpe_shard *const shard = strand->shard;
 
+	if (turn->has_more) {
+		tpe_lock(&shard->ready_lock);
+		const bool taken = take_ready(turn);
+
+		turn->has_more = strand->ready.first != NULL;
+		tpe_unlock(&shard->ready_lock);
+		if (taken)
+			return true;
+	}
 	lock_shard(shard);
 	/* Holds are taken only before the first advance of a turn. */
 	if (strand->hold != TPE_NO_HOLD)
 		turn->hold = strand->hold;
 	strand->hold = TPE_NO_HOLD;
 	strand->admitted = true;
-	if (tpe_state_of(tpe_control(turn->pool)) < TPE_STOP &&
-	    tpe_task_list_pop(&strand->waiting, &strand->current)) {
-		shard->waiting--;
+
+	/* Only we, or a drain that holds the shard's lock, could change whether any is ready. */
+	bool taken = strand->ready.first || strand->waiting.first;
+
+	if (taken) {
+		tpe_lock(&shard->ready_lock);
+		/* Leaving the others be lets their blocks grow large. */
+		if (!strand->ready.first)
+			tpe_task_list_splice(&strand->ready, &strand->waiting);
+		taken = take_ready(turn);
+		turn->has_more = strand->ready.first != NULL;
+		strand->orphaned = !taken;
+		tpe_unlock(&shard->ready_lock);
 	} else {
-		turn->strand = NULL;
-		if (strand->waiting.first)
-			strand->orphaned = true;
-		else
-			tpe_strand_remove(&shard->strands, strand);
+		tpe_strand_remove(&shard->strands, strand);
 	}
 	tpe_unlock(&shard->lock);
-	return turn->strand != NULL;
+	if (!taken)
+		turn->strand = NULL;
+	return taken;
 }
 
 /* Sends the strand to the back of the queue, with the place that its current task has. */
 static int requeue(struct turn *turn)
 {
 	struct tpe_job *const job = &turn->strand->job;
-	const tpe_task task = tpe_job_task(job, turn->strand->current.priority);
+	const tpe_task task = tpe_job_task(job, turn->task.priority);
 
+	turn->strand->current = turn->task;
 	tpe_job_move(job, TPE_LOOSE, NULL);
 
 	const int status = tpe_enqueue_owed(turn->pool, &task);
@@ -100,7 +136,7 @@ static void end_turn(struct turn *turn)
 		const int status = requeue(turn);
 
 		if (status != 0)
-			tpe_drop_loose(turn->pool, &turn->strand->current, status);
+			tpe_drop_loose(turn->pool, &turn->task, status);
 	}
 	if (turn->hold != TPE_NO_HOLD)
 		tpe_pool_leave(turn->pool, turn->hold == TPE_HOLDING);
@@ -108,22 +144,20 @@ static void end_turn(struct turn *turn)
 
 static struct turn turn_with(struct tpe_strand *strand)
 {
-	return (struct turn){strand, strand->shard->pool, TPE_NO_HOLD};
+	return (struct turn){
+	        .strand = strand, .pool = strand->shard->pool, .task = strand->current};
 }
 
 static void run_strand(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footing footing)
 {
 	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
-	const unsigned length = frame->worker ? TASKS_PER_TURN : 1;
-
 	(void)footing;
 	for (unsigned ran = 1;; ran++) {
-		frame->error = tpe_run_loose(frame->pool, frame->worker, &turn.strand->current,
-		                             TPE_AS_NESTED);
+		frame->error = tpe_run_loose(frame->pool, frame->worker, &turn.task, TPE_AS_NESTED);
 		if (!advance(&turn))
 			return;
 		/* If the queue will not take it, it may as well go on here. */
-		if (ran % length != 0)
+		if (frame->worker && ran % TASKS_PER_TURN != 0)
 			tpe_room_free(&turn.pool->room, 1);
 		else if (requeue(&turn) == 0)
 			return;
@@ -135,7 +169,7 @@ static void drop_strand(struct tpe_job *job, int why)
 	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
 
 	if (why != 0)
-		tpe_drop_loose(NULL, &turn.strand->current, why);
+		tpe_drop_loose(NULL, &turn.task, why);
 }
 
 static const tpe_task *current_task(const struct tpe_job *job)
@@ -156,7 +190,8 @@ static void hold_while_evicted(struct tpe_job *job)
 static const struct tpe_job_ops strand_ops = {.run = run_strand,
                                               .drop = drop_strand,
                                               .cargo = current_task,
-                                              .evicted = hold_while_evicted};
+                                              .evicted = hold_while_evicted,
+                                              .exclusive = true};
 
 static void hand_back_waiting(struct tpe_extension *extension, struct tpe_drain *drain)
 {
@@ -168,8 +203,10 @@ static void hand_back_waiting(struct tpe_extension *extension, struct tpe_drain 
 		tpe_task task;
 
 		lock_shard(shard);
+		tpe_lock(&shard->ready_lock);
 		tpe_strands_strip(&shard->strands, &tasks);
-		shard->waiting = 0;
+		tpe_store(&shard->left, shard->joined);
+		tpe_unlock(&shard->ready_lock);
 		tpe_unlock(&shard->lock);
 		while (tpe_task_list_pop(&tasks, &task)) {
 			tpe_room_free(&extension->pool->room, 1);
@@ -178,17 +215,15 @@ static void hand_back_waiting(struct tpe_extension *extension, struct tpe_drain 
 	}
 }
 
-static uint64_t count_waiting(struct tpe_extension *extension)
+static void count_waiting(struct tpe_extension *extension, tpe_stats *stats)
 {
 	struct keys *const keys = TPE_CONTAINER(extension, struct keys, extension);
-	uint64_t waiting = 0;
 
 	for (struct tpe_shard *shard = keys->shards; shard < keys->shards + SHARDS; shard++) {
-		tpe_lock(&shard->lock);
-		waiting += shard->waiting;
-		tpe_unlock(&shard->lock);
+		const uint64_t left = tpe_load(&shard->left);
+
+		stats->queued += tpe_load(&shard->joined) - left;
 	}
-	return waiting;
 }
 
 static void destroy_keys(struct tpe_extension *extension)
@@ -229,7 +264,7 @@ static enum tpe_admission wait_in_line(struct tpe_strand *strand, const tpe_task
 		tpe_room_free(&pool->room, 1);
 		return TPE_NO_MEMORY;
 	}
-	shard->waiting++;
+	tpe_store(&shard->joined, shard->joined + 1);
 	return TPE_ADMITTED;
 }
 

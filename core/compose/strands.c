@@ -14,13 +14,16 @@ struct tpe_task_block {
 	tpe_task tasks[];
 };
 
-static void append_blocks(struct tpe_task_list *list, struct tpe_task_list more)
+void tpe_task_list_splice(struct tpe_task_list *list, struct tpe_task_list *more)
 {
+	if (!more->first)
+		return;
 	if (list->last)
-		list->last->next = more.first;
+		list->last->next = more->first;
 	else
-		list->first = more.first;
-	list->last = more.last;
+		list->first = more->first;
+	list->last = more->last;
+	*more = (struct tpe_task_list){0};
 }
 
 bool tpe_task_list_push(struct tpe_task_list *list, const tpe_task *task)
@@ -35,7 +38,7 @@ bool tpe_task_list_push(struct tpe_task_list *list, const tpe_task *task)
 		if (!block)
 			return false;
 		*block = (struct tpe_task_block){.capacity = (uint16_t)capacity};
-		append_blocks(list, (struct tpe_task_list){block, block});
+		tpe_task_list_splice(list, &(struct tpe_task_list){block, block});
 	}
 	block->tasks[block->end++] = *task;
 	return true;
@@ -157,9 +160,8 @@ void tpe_strands_strip(struct tpe_strand_table *table, struct tpe_task_list *int
 		for (struct tpe_strand **link = &table->buckets[i]; *link;) {
 			struct tpe_strand *const strand = *link;
 
-			if (strand->waiting.first)
-				append_blocks(into, strand->waiting);
-			strand->waiting = (struct tpe_task_list){0};
+			tpe_task_list_splice(into, &strand->ready);
+			tpe_task_list_splice(into, &strand->waiting);
 			if (strand->orphaned)
 				unlink_strand(table, link);
 			else

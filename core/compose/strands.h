@@ -15,9 +15,10 @@ enum tpe_strand_hold { TPE_NO_HOLD, TPE_VISITING, TPE_HOLDING };
 /* The job stands for the task whose turn it is. */
 struct tpe_strand {
 	struct tpe_job job;
-	tpe_task current;        /* belongs to whoever owns the job's task */
-	struct tpe_shard *shard; /* constant, like the hash */
-	uint64_t hash;           /* of the key, one to one */
+	tpe_task current;           /* belongs to whoever owns the job's task */
+	struct tpe_shard *shard;    /* constant, like the hash */
+	uint64_t hash;              /* of the key, one to one */
+	struct tpe_task_list ready; /* guarded by the shard's ready lock; they come first */
 	/* Guarded by the shard's lock. */
 	struct tpe_strand *next;
 	struct tpe_task_list waiting;
@@ -37,6 +38,8 @@ struct tpe_strand_table {
 
 bool tpe_task_list_push(struct tpe_task_list *list, const tpe_task *task);
 bool tpe_task_list_pop(struct tpe_task_list *list, tpe_task *out);
+/* Moves all of `more` to the end of the list. */
+void tpe_task_list_splice(struct tpe_task_list *list, struct tpe_task_list *more);
 
 struct tpe_strand *tpe_strand_find(const struct tpe_strand_table *table, uint64_t hash);
 /* Returns a zeroed strand with that hash, or NULL. */

@@ -10,6 +10,7 @@ struct tpe_timekeeper {
 	struct tpe_spinlock lock;
 	/* Guarded by lock. */
 	struct tpe_timer_heap heap;
+	uint64_t cancelled;        /* while pending */
 	struct tpe_thread *thread; /* while it serves */
 	tpe_instant wakes_at;      /* 0 while it is awake */
 	bool claimed;              /* by a thread, so that a second one leaves */
@@ -67,8 +68,9 @@ void tpe_timekeeper_remove(struct tpe_timer *timer)
 	tpe_lock(&keeper->lock);
 	if (timer->link.position != 0) {
 		tpe_heap_remove(&keeper->heap, &timer->link);
-		timer->future.job.references--; /* the canceller's handle has another */
-		tpe_count(keeper->extension.pool, TPE_COUNT_CANCELLED);
+		tpe_job_count_references(&timer->future.job,
+		                         -1); /* the canceller's handle has another */
+		keeper->cancelled++;
 	}
 	/* The pool may terminate and be freed once this unlocks. */
 	unlock_and_wake_if(keeper, keeper->closed && keeper->heap.count == 0);
@@ -191,6 +193,17 @@ static void shut_down(struct tpe_extension *extension, struct tpe_drain *drain)
 	}
 }
 
+static void add_to_stats(struct tpe_extension *extension, tpe_stats *stats)
+{
+	struct tpe_timekeeper *const keeper =
+	        TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
+
+	tpe_lock(&keeper->lock);
+	stats->cancelled += keeper->cancelled;
+	stats->dropped += keeper->cancelled;
+	tpe_unlock(&keeper->lock);
+}
+
 static void destroy(struct tpe_extension *extension)
 {
 	struct tpe_timekeeper *const keeper =
@@ -202,7 +215,7 @@ static void destroy(struct tpe_extension *extension)
 
 int tpe_timekeeper_of(tpe_pool *pool, struct tpe_timekeeper **out)
 {
-	static const struct tpe_extension_ops ops = {.shut_down = shut_down, .destroy = destroy};
+	static const struct tpe_extension_ops ops = {shut_down, add_to_stats, destroy};
 	struct tpe_extension *const extension =
 	        tpe_extension_of(pool, TPE_TIMERS_SLOT, &ops, sizeof(**out));
 

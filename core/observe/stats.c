@@ -5,15 +5,18 @@ static uint64_t count_queued(tpe_pool *pool)
 {
 	const uint64_t entries = pool->room.kind == TPE_ROOM_HAND_OFF ? 0 : tpe_queue_size(pool);
 	const uint64_t dead = tpe_load(&pool->dead_entries);
-	uint64_t queued = entries > dead ? entries - dead : 0;
 
+	return entries > dead ? entries - dead : 0;
+}
+
+static void read_extensions(const tpe_pool *pool, tpe_stats *stats)
+{
 	for (size_t i = 0; i < TPE_EXTENSIONS; i++) {
 		struct tpe_extension *const extension = tpe_load_ptr(&pool->extensions[i]);
 
-		if (extension && extension->ops->waiting)
-			queued += extension->ops->waiting(extension);
+		if (extension)
+			extension->ops->add_to_stats(extension, stats);
 	}
-	return queued;
 }
 
 static void read_workers(tpe_pool *pool, tpe_stats *stats)
@@ -64,6 +67,7 @@ int tpe_pool_stats(tpe_pool *pool, tpe_stats *stats)
 	*stats = (tpe_stats){.struct_size = stats->struct_size};
 	read_counters(pool, stats);
 	stats->queued = count_queued(pool);
+	read_extensions(pool, stats);
 	read_workers(pool, stats);
 	tpe_latency_report(pool, stats);
 	return 0;

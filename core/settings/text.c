@@ -63,7 +63,8 @@ int tpe_pool_settings(tpe_pool *pool, char **text)
 	fprintf(stream, " keep-timers=%s histograms=%s", truth(config->keep_timers),
 	        truth(config->histograms));
 	print_spec(stream, "queue", &pool->queue.module);
-	print_spec(stream, "policy", &pool->policy->module);
+	if (pool->policy)
+		print_spec(stream, "policy", &pool->policy->module);
 	print_spec(stream, "factory", &pool->factory->module);
 	pthread_mutex_unlock(&pool->lock);
 	return tpe_text_finish(&buffer, text);

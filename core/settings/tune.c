@@ -60,7 +60,8 @@ static void exchange(struct tpe_shared_module **slot, struct tpe_shared_module *
 {
 	struct tpe_shared_module *const old = *slot;
 
-	if (!*fresh || (old->module.spec && strcmp(old->module.spec, (*fresh)->module.spec) == 0))
+	if (!*fresh || !old ||
+	    (old->module.spec && strcmp(old->module.spec, (*fresh)->module.spec) == 0))
 		return;
 	tpe_store_ptr(slot, *fresh);
 	*fresh = old;

@@ -3,6 +3,7 @@
 #define TPE_INTERNAL_SYSTEM_H
 
 #include <sched.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,9 +31,10 @@ static inline void tpe_system_nap(void)
 }
 
 /* Zeroed memory that, unlike the heap's, is sure to leave the process when it is unmapped. */
-static inline void *tpe_pages_map(size_t size)
+static inline void *tpe_pages_map(size_t size, bool all_needed)
 {
-	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | (all_needed ? MAP_POPULATE : 0);
+	void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
 
 	return pages == MAP_FAILED ? NULL : pages;
 }
