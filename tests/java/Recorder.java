@@ -62,7 +62,8 @@ final class Recorder {
     public static void main(String[] args) {
         int first = Integer.parseInt(args[0]);
         int count = Integer.parseInt(args[1]);
-        System.out.println("# step -> result state threads active largest queued completed [fates]");
+        System.out.println(
+                "# step -> result state threads active largest queued completed [fates]");
         for (int seed = first; seed < first + count; seed++) {
             System.out.print(new Recorder(seed).play());
         }
@@ -140,13 +141,7 @@ final class Recorder {
     }
 
     private void prestart() {
-        // After shutdown a worker may start only while tasks are queued. Asking for more workers
-        // than tasks would race with the first ones emptying the queue.
-        int queued = executor.getQueue().size();
         int atMost = random.nextInt(1, 4);
-        if (executor.isShutdown() && queued > 0) {
-            atMost = Math.min(atMost, queued);
-        }
         int started = 0;
         while (started < atMost && executor.prestartCoreThread()) {
             started++;
