@@ -165,6 +165,126 @@ START_TEST(without_a_thread_it_is_refused)
 }
 END_TEST
 
+/* A stack with only the required entries, whose offers fail or pause when it holds so many. */
+struct stack {
+	pthread_mutex_t lock;
+	tpe_task tasks[COUNT];
+	size_t size;
+	size_t limit;
+	struct gate *pause; /* optional: at the limit, wait here and then go on */
+};
+
+static size_t stack_size(void *self)
+{
+	struct stack *stack = self;
+
+	pthread_mutex_lock(&stack->lock);
+	const size_t size = stack->size;
+
+	pthread_mutex_unlock(&stack->lock);
+	return size;
+}
+
+static int stack_offer(void *self, const tpe_task *task)
+{
+	struct stack *stack = self;
+
+	if (stack_size(stack) == stack->limit) {
+		if (!stack->pause)
+			return -ENOMEM;
+		gate_pass(stack->pause);
+	}
+	pthread_mutex_lock(&stack->lock);
+	stack->tasks[stack->size++] = *task;
+	pthread_mutex_unlock(&stack->lock);
+	return 0;
+}
+
+static size_t stack_remove(void *self, tpe_match_fn *match, void *context, size_t limit)
+{
+	struct stack *stack = self;
+	size_t removed = 0;
+
+	pthread_mutex_lock(&stack->lock);
+	for (size_t i = stack->size; i > 0 && removed < limit; i--) {
+		if (!match(&stack->tasks[i - 1], context))
+			continue;
+		memmove(&stack->tasks[i - 1], &stack->tasks[i],
+		        (stack->size - i) * sizeof(tpe_task));
+		stack->size--;
+		removed++;
+	}
+	pthread_mutex_unlock(&stack->lock);
+	return removed;
+}
+
+static bool copy_task(const tpe_task *task, void *out)
+{
+	*(tpe_task *)out = *task;
+	return true;
+}
+
+static bool stack_poll(void *self, tpe_task *out)
+{
+	return stack_remove(self, copy_task, out, 1) == 1;
+}
+
+struct stopper {
+	tpe_pool *pool;
+	struct gate pause;
+};
+
+static void *stop_during_pause(void *arg)
+{
+	struct stopper *stopper = arg;
+
+	while (!stopper->pause.arrived)
+		let_pass(0);
+	tpe_pool_shutdown_now(stopper->pool, NULL, NULL);
+	gate_open(&stopper->pause);
+	return NULL;
+}
+
+START_TEST(a_batch_cut_short_in_the_queue_is_still_a_prefix)
+{
+	static const tpe_queue_ops ops = {.struct_size = sizeof(ops),
+	                                  .name = "stack",
+	                                  .offer = stack_offer,
+	                                  .poll = stack_poll,
+	                                  .size = stack_size,
+	                                  .remove = stack_remove};
+	const bool stops = _i;
+	struct stopper stopper = {0};
+	struct stack stack = {.lock = PTHREAD_MUTEX_INITIALIZER,
+	                      .limit = 3,
+	                      .pause = stops ? &stopper.pause : NULL};
+	tpe_config config = TPE_CONFIG_INIT;
+	struct gate gate = {0};
+	struct batch batch;
+
+	config.core_threads = 1;
+	config.queue_ops = &ops;
+	config.queue_data = &stack;
+	stopper.pool = pool_from(&config);
+	occupy(stopper.pool, &gate, 1);
+	batch_init(&batch, NULL);
+	if (stops) {
+		const pthread_t thread = thread_start(stop_during_pause, &stopper);
+
+		ck_assert_int_eq(batch_submit(&batch, stopper.pool), -ESHUTDOWN);
+		OK(pthread_join(thread, NULL));
+	} else {
+		ck_assert_int_eq(batch_submit(&batch, stopper.pool), -ENOMEM);
+	}
+	ck_assert_uint_eq(batch.accepted, 3);
+	finish(stopper.pool, &gate);
+	for (int i = 0; i < COUNT; i++) {
+		ck_assert_int_eq(batch.probes[i].runs, i < 3 && !stops);
+		ck_assert_int_eq(batch.probes[i].drops, i < 3 && stops);
+	}
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("batch");
@@ -177,5 +297,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, it_wakes_a_worker_for_each_task, 0, ROOMY_QUEUES);
 	tcase_add_loop_test(tcase, a_large_batch_keeps_its_order, 0, 6);
 	tcase_add_loop_test(tcase, without_a_thread_it_is_refused, 0, 2);
+	tcase_add_loop_test(tcase, a_batch_cut_short_in_the_queue_is_still_a_prefix, 0, 2);
 	return suite;
 }

@@ -121,11 +121,6 @@ START_TEST(many_results_make_one_wake_up)
 }
 END_TEST
 
-static void count_disposal(void *probe, void *result)
-{
-	probe_drop(probe, result != probe);
-}
-
 START_TEST(destroy_releases_ended_and_pending_futures)
 {
 	struct gate gate = {0};
@@ -135,7 +130,7 @@ START_TEST(destroy_releases_ended_and_pending_futures)
 	const int descriptor = tpe_completions_fd(queue);
 
 	for (int i = 0; i < 2; i++) {
-		const tpe_call call = {sizeof(call), probe_call, &probes[i], count_disposal, 0, 0};
+		const tpe_call call = {sizeof(call), probe_call, &probes[i], probe_dispose, 0, 0};
 		tpe_future *future = NULL;
 
 		OK(tpe_submit_call(pool, &call, &future));

@@ -99,6 +99,11 @@ void assert_each_ran_once(const struct probe *probes, int count)
 			             probes[i].drops);
 }
 
+void probe_dispose(void *probe, void *result)
+{
+	probe_drop(probe, result == probe ? 0 : -ECANCELED);
+}
+
 void assert_dropped(const struct probe *probe, int why)
 {
 	ck_assert_int_eq(probe->runs, 0);

@@ -47,6 +47,8 @@ void assert_in_order(const struct ticket *tickets, int count);
 
 struct probe *probes_new(int count);
 void assert_each_ran_once(const struct probe *probes, int count);
+/* Counts as a drop, for the reason 0 if it gets the result of probe_call(), else -ECANCELED. */
+void probe_dispose(void *probe, void *result);
 void assert_dropped(const struct probe *probe, int why);
 
 /* A pool whose only worker is held at the gate, with further settings. */

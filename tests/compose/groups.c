@@ -383,6 +383,51 @@ START_TEST(cancel_races_a_growing_group)
 }
 END_TEST
 
+static int break_nursery_and_exit(void *nursery, void **result)
+{
+	((struct nursery *)nursery)->failing = true;
+	return exit_call(NULL, result);
+}
+
+START_TEST(a_wait_finds_a_worker_for_stranded_members)
+{
+	struct nursery nursery = {0};
+	struct gate gate = {0};
+	struct probe probe = {0};
+	tpe_pool *pool = nursery_pool(&nursery, "core=1");
+	tpe_group *group = group_of(pool);
+
+	occupy(pool, &gate, 1);
+	OK(tpe_submit(pool, break_nursery_and_exit, &nursery, NULL));
+	OK(tpe_group_execute(group, probe_run, &probe));
+	gate_open(&gate);
+	EVENTUALLY(stats_of(pool).threads == 0);
+	ck_assert_int_eq(tpe_group_wait(group, BRIEFLY), -ETIMEDOUT);
+	nursery.failing = false;
+	assert_round(group, 0, 0);
+	ck_assert_int_eq(probe.runs, 1);
+	end_both(group, pool);
+}
+END_TEST
+
+START_TEST(only_an_accepted_member_is_disposed_of)
+{
+	struct gate gate = {0};
+	struct probe probe = {0};
+	tpe_pool *pool = held_pool(&gate, "queue=bounded:1");
+	tpe_group *group = group_of(pool);
+	const tpe_call call = {sizeof(call), probe_call, &probe, probe_dispose, 0, 0};
+
+	OK(tpe_group_submit(group, &call, NULL));
+	ck_assert_int_eq(tpe_group_submit(group, &call, NULL), -EAGAIN);
+	ck_assert_int_eq(probe.drops, 0);
+	finish(pool, &gate);
+	tpe_group_destroy(group);
+	ck_assert_int_eq(probe.drops, 1);
+	OK(probe.why);
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("groups");
@@ -403,5 +448,7 @@ Suite *make_suite(void)
 	tcase_add_test(tcase, a_member_may_destroy_its_group);
 	tcase_add_loop_test(tcase, destroy_waits_for_members_that_members_add, 0, ROOMY_QUEUES);
 	tcase_add_loop_test(tcase, cancel_races_a_growing_group, 0, ROOMY_QUEUES);
+	tcase_add_test(tcase, a_wait_finds_a_worker_for_stranded_members);
+	tcase_add_test(tcase, only_an_accepted_member_is_disposed_of);
 	return suite;
 }

@@ -244,6 +244,30 @@ START_TEST(the_body_may_end_the_callers_thread)
 }
 END_TEST
 
+/* The worker's range outlasts the caller's share of the loop. */
+static void fail_late_on_worker(size_t begin, size_t end, void *arg)
+{
+	struct loop *loop = arg;
+
+	if (tpe_worker_index() < 0) {
+		gate_pass(&loop->gate);
+	} else {
+		gate_open(&loop->gate);
+		let_pass(5 * BRIEFLY);
+		tpe_fail(RUN_ERROR);
+	}
+	visit(begin, end, loop);
+}
+
+START_TEST(a_failure_in_the_last_range_is_reported)
+{
+	struct loop loop = {.count = 2, .grain = 1, .pool = pool_of("core=2")};
+
+	assert_covers(&loop, fail_late_on_worker, -TPE_EFAILED);
+	OK(tpe_pool_destroy(loop.pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("parallel_for");
@@ -259,5 +283,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, a_failure_is_reported_after_the_other_ranges, 0, 4);
 	tcase_add_loop_test(tcase, an_interrupted_caller_still_finishes, 0, 2);
 	tcase_add_test(tcase, the_body_may_end_the_callers_thread);
+	tcase_add_test(tcase, a_failure_in_the_last_range_is_reported);
 	return suite;
 }

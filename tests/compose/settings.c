@@ -98,6 +98,7 @@ static const char *const synonyms[][2] = {
         {"keep-alive=5m", "keep-alive=300 sec"},
         {"keep-alive=99999999999999999999d", "keep-alive=forever"},
         {"core=+2, max=4; eager=on,", "core=2 max=4 eager=on"},
+        {"keep-alive=106751.999d", "keep-alive=forever"},
         {"keep-alive=1day", "keep-alive=86400s"},
         {"keep-alive=0", "keep-alive=0s"},
         {"keep-alive=FOREVER", "keep-alive=9223372036854775807ns"},
@@ -157,6 +158,8 @@ static const struct {
         {"queue=bounded:1,024", -EINVAL, "024"},
         {"queue=bounded:size=4", -EINVAL, "size"},
         {"queue=bounded:capacity=4,capacity=4", -EINVAL, "capacity"},
+        {"queue=bounded:4,capacity=5", -EINVAL, "twice"},
+        {"queue=\"bounded:\\\"4\"", -EINVAL, "quote"},
         {"queue=bonded:4", -ENOENT, "bonded"},
         {"policy=panic", -ENOENT, "caller-runs"},
         {"policy=block:timeout=50", -EINVAL, "50"},
@@ -266,6 +269,19 @@ START_TEST(a_programs_own_module_is_left_out)
 }
 END_TEST
 
+START_TEST(too_many_items_are_refused)
+{
+	char text[512] = "";
+	tpe_pool *pool = NULL;
+	tpe_error error;
+
+	for (int i = 0; i < 40; i++)
+		snprintf(text + strlen(text), sizeof(text) - strlen(text), "key%d=1 ", i);
+	ck_assert_int_eq(create(&pool, text, &error), -EINVAL);
+	ASSERT_CONTAINS(error.message, "32");
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("settings");
@@ -278,5 +294,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, printed_settings_read_back, 0, COUNT_OF(printables));
 	tcase_add_test(tcase, fields_print_too_and_text_overrides_them);
 	tcase_add_test(tcase, a_programs_own_module_is_left_out);
+	tcase_add_test(tcase, too_many_items_are_refused);
 	return suite;
 }

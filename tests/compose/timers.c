@@ -181,16 +181,11 @@ START_TEST(the_only_worker_can_wait_for_a_timer)
 }
 END_TEST
 
-static void count_disposal(void *probe, void *result)
-{
-	probe_drop(probe, result ? 0 : -ECANCELED);
-}
-
 START_TEST(cancelling_disposes_at_once)
 {
 	struct probe probe = {0};
 	tpe_pool *pool = pool_of("core=1");
-	const tpe_call call = {sizeof(call), probe_call, &probe, count_disposal, 0, 0};
+	const tpe_call call = {sizeof(call), probe_call, &probe, probe_dispose, 0, 0};
 	tpe_future *future = NULL;
 
 	OK(tpe_schedule_call(pool, TPE_HOURS, _i, TPE_HOURS, &call, &future));
