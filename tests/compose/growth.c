@@ -114,10 +114,16 @@ static void end_unbegun_and_block(void *gate)
 	tpe_blocking_end();
 }
 
+static void block_in_a_nested_task(void *gate)
+{
+	tpe_blocking_begin();
+	tpe_task_run(&(tpe_task){.run = block_twice_and_end_once, .arg = gate});
+}
+
 START_TEST(unbalanced_calls_count_once_and_end_with_the_task)
 {
 	static tpe_run_fn *const tasks[] = {block_twice_and_end_once, block_and_exit,
-	                                    end_unbegun_and_block};
+	                                    end_unbegun_and_block, block_in_a_nested_task};
 	struct gate gate = {0};
 	struct gate later = {0};
 	tpe_pool *pool = pool_of("core=1 max=8 keep-alive=1ms");
@@ -132,7 +138,8 @@ START_TEST(unbalanced_calls_count_once_and_end_with_the_task)
 	EVENTUALLY(stats_at_rest(pool).threads == 1);
 	occupy(pool, &later, 1);
 	OK(tpe_execute(pool, idle_run, NULL));
-	ck_assert_int_eq(stats_of(pool).threads, 1);
+	/* A lost worker's replacement may come late, but it must expire. */
+	EVENTUALLY(stats_of(pool).threads == 1);
 	finish(pool, &later);
 }
 END_TEST
@@ -184,7 +191,7 @@ Suite *make_suite(void)
 	tcase_add_test(tcase, an_eager_pool_queues_when_it_gets_no_thread);
 	tcase_add_loop_test(tcase, blocked_workers_are_made_up_within_the_maximum, 0,
 	                    HOLDING_QUEUES);
-	tcase_add_loop_test(tcase, unbalanced_calls_count_once_and_end_with_the_task, 0, 3);
+	tcase_add_loop_test(tcase, unbalanced_calls_count_once_and_end_with_the_task, 0, 4);
 	tcase_add_test(tcase, outside_a_worker_it_does_nothing);
 	tcase_add_test(tcase, blocking_after_shutdown_still_serves_the_backlog);
 	return suite;
