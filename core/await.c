@@ -21,7 +21,7 @@ static enum verdict survey_workers(const tpe_pool *pool, uint64_t *turns)
 			all_idle = UNSURE;
 		*turns += activity / TPE_ACTIVITY_TURN;
 	}
-	return tpe_is_held(pool) ? NO : all_idle;
+	return tpe_is_held(pool, turns) ? NO : all_idle;
 }
 
 /* After a NO, a worker that runs out of tasks or the last hold will wake the observers. */
@@ -58,6 +58,17 @@ static bool holds_true(condition_fn *condition, tpe_pool *pool)
 	return verdict == YES;
 }
 
+/* False if a task may be stranded. A start that is under way may yet fail. */
+static bool is_staffed(tpe_pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	const bool staffed =
+	        pool->threads > 0 || (TAILQ_EMPTY(&pool->workers) && tpe_queue_size(pool) == 0);
+
+	pthread_mutex_unlock(&pool->lock);
+	return staffed;
+}
+
 struct observer {
 	tpe_pool *pool;
 	struct tpe_waiter waiter;
@@ -77,7 +88,9 @@ static int await(tpe_pool *pool, condition_fn *condition, tpe_instant deadline,
 
 	tpe_waitlist_join(&pool->observers, &observer.waiter);
 	while (!holds_true(condition, pool)) {
-		const bool staffed = tpe_crew_rescue(pool);
+		tpe_crew_rescue(pool);
+
+		const bool staffed = is_staffed(pool);
 
 		if (!staffed && patience == TPE_UNINTERRUPTIBLE &&
 		    tpe_count_of(tpe_control(pool)) == 0)

@@ -29,7 +29,7 @@ static bool remove_first(tpe_pool *pool, tpe_match_fn *match, struct search *sea
 	       tpe_backlog_release(pool, &search->found);
 }
 
-/* Tasks that are alike in every field can stand in for each other. */
+/* Plain tasks that are alike can stand in for each other. A job's address may have been reused. */
 static bool is_identical(const tpe_task *entry, void *context)
 {
 	struct search *const search = context;
@@ -37,7 +37,9 @@ static bool is_identical(const tpe_task *entry, void *context)
 
 	search->found = *entry;
 	return entry->run == wanted->run && entry->arg == wanted->arg &&
-	       entry->drop == wanted->drop && entry->priority == wanted->priority;
+	       entry->drop == wanted->drop && entry->priority == wanted->priority &&
+	       (!tpe_job_of(entry) ||
+	        tpe_load_ptr(&tpe_job_of(entry)->offered_by) == &tpe_this_thread);
 }
 
 bool tpe_backlog_take_back(tpe_pool *pool, const tpe_task *task)
@@ -169,7 +171,18 @@ void tpe_drain_task(struct tpe_drain *drain, tpe_task task)
 		return;
 	}
 	tpe_count(drain->pool, TPE_COUNT_RETURNED);
-	drain->reclaim(&task, drain->context);
+	tpe_reclaim_fn *const reclaim = drain->reclaim;
+
+	/* If it ends the thread, the rest of the tasks are dropped on the way out. */
+	drain->reclaim = NULL;
+	reclaim(&task, drain->context);
+	drain->reclaim = reclaim;
+}
+
+/* In a hand-off queue, only what overdrew the room has no worker coming for it. */
+static bool has_backlog(const tpe_pool *pool)
+{
+	return pool->room.kind != TPE_ROOM_HAND_OFF || tpe_room_vacant(&pool->room) < 0;
 }
 
 void tpe_backlog_drain(struct tpe_drain *drain)
@@ -179,8 +192,8 @@ void tpe_backlog_drain(struct tpe_drain *drain)
 
 	/* Only size is ordered with offers: one that it misses sees the stop, and takes itself
 	 * back. */
-	while (pool->room.kind != TPE_ROOM_HAND_OFF && tpe_queue_size(pool) > 0) {
-		while (pool->queue.ops.poll(pool->queue.self, &entry)) {
+	while (tpe_queue_size(pool) > 0 && has_backlog(pool)) {
+		while (has_backlog(pool) && pool->queue.ops.poll(pool->queue.self, &entry)) {
 			if (tpe_backlog_release(pool, &entry))
 				tpe_drain_task(drain, entry);
 		}

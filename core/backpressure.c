@@ -33,12 +33,80 @@ static bool spin(const struct room_wait *wait)
 }
 
 /*
- * For a parked worker that has seen no room. Only workers make room, and each looked for it after
- * the last that it made, so if all of them are here then none will come.
+ * For a parked worker that counts as waiting and sees no room. Only workers make room, and each
+ * looked for it after the last that it made, so if all of them are here then none will come.
  */
 static bool all_workers_wait(tpe_pool *pool)
 {
-	return tpe_add(&pool->workers_awaiting_room, 1) + 1 >= tpe_count_of(tpe_control(pool));
+	pthread_mutex_lock(&pool->lock); /* without it, the count may dip for a moment */
+	const bool all = tpe_load(&pool->workers_awaiting_room) >= tpe_count_of(pool->control);
+
+	pthread_mutex_unlock(&pool->lock);
+	return all;
+}
+
+/* Nor will it if the others are idle, and each place belongs to a task that waits behind ours. */
+static bool the_others_have_nothing_to_do(tpe_pool *pool)
+{
+	const struct tpe_room *const room = &pool->room;
+	const uint64_t changes = tpe_load(&room->taken) + tpe_load(&room->freed);
+	tpe_stats stats = TPE_STATS_INIT;
+
+	pthread_mutex_lock(&pool->lock);
+	const bool has_guests = !LIST_EMPTY(&pool->guests);
+
+	pthread_mutex_unlock(&pool->lock);
+	tpe_pool_stats(pool, &stats);
+
+	const int64_t places = room->kind == TPE_ROOM_HAND_OFF ? stats.threads - stats.active
+	                                                       : (int64_t)stats.capacity;
+
+	return !has_guests && stats.queued > 0 &&
+	       (int64_t)stats.queued >= places - tpe_room_vacant(room) &&
+	       (uint32_t)stats.active <= tpe_load(&pool->workers_awaiting_room) &&
+	       tpe_queue_size(pool) == 0 &&
+	       changes == tpe_load(&room->taken) + tpe_load(&room->freed);
+}
+
+/* Whether waiting could end only by a wake-up. A thread that failed to start is worth a retry. */
+static bool has_all_workers(tpe_pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	const bool all = (uint32_t)pool->threads >= pool->max_workers;
+
+	pthread_mutex_unlock(&pool->lock);
+	return all;
+}
+
+static int sleep_until_woken(const struct room_wait *wait, const struct tpe_seeker *seeker,
+                             tpe_duration retry_after)
+{
+	const tpe_instant retry = tpe_deadline(retry_after);
+	int status = 0;
+
+	while (status == 0 && !tpe_load(&seeker->woken) && !tpe_passed(retry)) {
+		tpe_wait_sleep(wait->deadline, retry_after);
+		status = tpe_wait_status(wait->deadline, TPE_INTERRUPTIBLE);
+	}
+	return status;
+}
+
+static int sleep_as_worker(const struct room_wait *wait, const struct tpe_seeker *seeker)
+{
+	tpe_pool *const pool = wait->pool;
+	int status = -EDEADLK;
+
+	tpe_add(&pool->workers_awaiting_room, 1);
+	if (!all_workers_wait(pool)) {
+		/* Nobody tells us when the last busy worker runs out of tasks. */
+		status = sleep_until_woken(wait, seeker, TPE_RESCUE_INTERVAL);
+		if (status == 0 && !tpe_load(&seeker->woken) && the_others_have_nothing_to_do(pool))
+			status = -EDEADLK;
+	}
+	if (status == -EDEADLK && may_go_on(wait))
+		status = 0;
+	tpe_sub(&pool->workers_awaiting_room, 1);
+	return status;
 }
 
 static int park(const struct room_wait *wait)
@@ -48,21 +116,13 @@ static int park(const struct room_wait *wait)
 	int status = 0;
 
 	tpe_seekers_park(&pool->room.submitters, &seeker);
-	if (!may_go_on(wait)) {
-		const bool is_worker = tpe_worker_of(pool) != NULL;
-		/* A pool below its maximum may yet start the thread that it could not before. */
-		const tpe_instant retry =
-		        tpe_deadline(tpe_crew_is_full(pool) ? TPE_FOREVER : TPE_RESCUE_INTERVAL);
-
-		if (is_worker && all_workers_wait(pool) && !may_go_on(wait))
-			status = -EDEADLK;
-		while (status == 0 && !tpe_load(&seeker.woken) && !tpe_passed(retry)) {
-			tpe_wait_sleep(tpe_sooner(wait->deadline, retry), TPE_FOREVER);
-			status = tpe_wait_status(wait->deadline, TPE_INTERRUPTIBLE);
-		}
-		if (is_worker)
-			tpe_sub(&pool->workers_awaiting_room, 1);
-	}
+	if (may_go_on(wait))
+		status = 0;
+	else if (tpe_worker_of(pool))
+		status = sleep_as_worker(wait, &seeker);
+	else
+		status = sleep_until_woken(
+		        wait, &seeker, has_all_workers(pool) ? TPE_FOREVER : TPE_RESCUE_INTERVAL);
 	tpe_seekers_unpark(&pool->room.submitters, &seeker);
 	return status;
 }
@@ -82,13 +142,13 @@ static void pass_on(const struct room_wait *wait)
 {
 	struct tpe_room *const room = &wait->pool->room;
 
-	if (tpe_seekers_all_parked(tpe_load(&room->submitters.counts)) && tpe_room_vacant(room) > 0)
+	if (tpe_seekers_all_parked(tpe_load(&room->submitters.counts)) &&
+	    tpe_room_vacant(room) >= wait->wanted)
 		tpe_seekers_wake_one(&room->submitters);
 }
 
 int tpe_await_room(tpe_pool *pool, const tpe_task *task, tpe_instant deadline)
 {
-	const bool for_policy = tpe_rejecting_pool() == pool;
 	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
 	const struct room_wait wait TPE_ON_EXIT(pass_on) = {pool, task ? 1 : 0, deadline};
 	enum tpe_admission admission = TPE_SATURATED;
@@ -101,10 +161,9 @@ int tpe_await_room(tpe_pool *pool, const tpe_task *task, tpe_instant deadline)
 		if (status == 0)
 			status = seek_room(&wait);
 		/* A stop interrupts the pool's own tasks too, and they should hear of the stop. */
-		if (task && (status == 0 || !tpe_is_running(pool)))
-			admission = tpe_admit(pool, task);
+		if (task && (status == 0 || status == -EDEADLK || !tpe_is_running(pool)))
+			admission = tpe_admit(pool, task, &visit);
 	}
-	visit.rejecting = for_policy;
 
 	const int refusal = task ? tpe_refuse(pool, admission) : 0;
 

@@ -250,6 +250,7 @@ static bool reserve(tpe_pool *pool, struct tpe_worker *worker, const tpe_task *f
 	worker->trim_due = TPE_FOREVER;
 	if (first_task) {
 		worker->first_task = *first_task;
+		worker->first_offered_at = tpe_load(&pool->sampling) ? tpe_now() : 0;
 		tpe_worker_show(worker, TPE_BUSY);
 	}
 	pthread_mutex_lock(&pool->lock);
@@ -271,8 +272,10 @@ static enum tpe_start start_worker(tpe_pool *pool, const tpe_task *first_task,
 	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
 	struct tpe_worker *const worker = TPE_NEW_ALIGNED(struct tpe_worker);
 
-	if (!worker)
+	if (!worker) {
+		tpe_try_terminate(pool); /* which also takes the lock, as it expects of us */
 		return TPE_START_FAILED;
+	}
 	if (!reserve(pool, worker, first_task, limit)) {
 		free(worker);
 		return TPE_NOT_NEEDED;
@@ -303,28 +306,30 @@ enum tpe_start tpe_crew_start(tpe_pool *pool, const tpe_task *first_task, const 
 	                                             : TPE_NOT_NEEDED;
 }
 
-bool tpe_crew_rescue(tpe_pool *pool)
+void tpe_crew_rescue(tpe_pool *pool)
 {
 	static const uint32_t one = 1;
 
 	if (tpe_count_of(tpe_control(pool)) == 0 && tpe_queue_size(pool) > 0)
 		tpe_crew_start(pool, NULL, &one);
-	pthread_mutex_lock(&pool->lock);
-	/* A start that is under way may yet fail. */
-	const bool safe =
-	        pool->threads > 0 || (TAILQ_EMPTY(&pool->workers) && tpe_queue_size(pool) == 0);
-
-	pthread_mutex_unlock(&pool->lock);
-	return safe;
 }
 
-bool tpe_crew_is_full(tpe_pool *pool)
+int64_t tpe_crew_spare(tpe_pool *pool)
 {
-	pthread_mutex_lock(&pool->lock);
-	const bool full = (uint32_t)pool->threads >= pool->max_workers;
+	const struct tpe_worker *worker = NULL;
+	int64_t spare = -(int64_t)tpe_queue_size(pool);
 
+	pthread_mutex_lock(&pool->lock);
+	TAILQ_FOREACH (worker, &pool->workers, link)
+		spare += tpe_activity_of(tpe_load(&worker->activity)) != TPE_BUSY;
 	pthread_mutex_unlock(&pool->lock);
-	return full;
+	return spare;
+}
+
+void tpe_crew_grow_eagerly(tpe_pool *pool)
+{
+	if (tpe_control(pool) < tpe_load(&pool->max_workers) && tpe_crew_spare(pool) < 0)
+		tpe_crew_start(pool, NULL, &pool->max_workers);
 }
 
 int tpe_worker_index(void)

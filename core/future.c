@@ -113,6 +113,17 @@ static void make_call(void *arg)
 	                                        : future->call(future->arg, &future->result);
 }
 
+/* Needs the lock. */
+static bool ending_runs_user_code(const tpe_future *future)
+{
+	for (const struct tpe_listener *listener = future->listeners; listener;
+	     listener = listener->next) {
+		if (listener->runs_user_code)
+			return true;
+	}
+	return future->dispose && future->handles == 0;
+}
+
 static void finish_attempt(const struct attempt *attempt)
 {
 	tpe_future *const future = attempt->future;
@@ -120,10 +131,10 @@ static void finish_attempt(const struct attempt *attempt)
 	int error = attempt->frame->error ? attempt->frame->error : attempt->error;
 	int status = error ? -TPE_EFAILED : 0;
 
-	/* Whoever sees the future end may submit again at once, and must find the worker free. */
-	if (attempt->footing == TPE_AS_TURN)
-		tpe_worker_become_available(attempt->frame->worker);
 	tpe_job_lock(&future->job);
+	/* Whoever sees the future end may submit again at once, and must find the worker free. */
+	if (attempt->footing == TPE_AS_TURN && !ending_runs_user_code(future))
+		tpe_worker_become_available(attempt->frame->worker);
 	if (unlikely(ops->repeat) && !error) {
 		error = future->cancel_requested ? -ECANCELED : ops->repeat(future);
 		if (error == 0) {
@@ -236,14 +247,14 @@ int tpe_submit_call(tpe_pool *pool, const tpe_call *call, tpe_future **out)
 }
 
 /* Needs the lock, and releases it. */
-static bool cancel_running(tpe_future *future, bool interrupt)
+static bool cancel_running(tpe_future *future, enum tpe_if_running if_running)
 {
 	struct tpe_frame *const runner = future->job.runner;
 	const bool prevents_repeats = runner && ops_of(future)->repeat && !future->cancel_requested;
 	struct tpe_parker *sleeper = NULL;
 
-	future->cancel_requested = true;
-	if (runner && interrupt) {
+	future->cancel_requested |= if_running != TPE_LEAVE_IF_RUNNING;
+	if (runner && if_running == TPE_INTERRUPT_IF_RUNNING) {
 		tpe_swap(&runner->interrupted, true);
 		sleeper = tpe_thread_alert(runner->thread);
 	}
@@ -252,17 +263,14 @@ static bool cancel_running(tpe_future *future, bool interrupt)
 	return prevents_repeats;
 }
 
-bool tpe_future_cancel(tpe_future *future, bool interrupt)
+bool tpe_future_stop(tpe_future *future, enum tpe_if_running if_running)
 {
-	if (tpe_future_check(future) != 0)
-		return false;
-
 	struct tpe_job *const job = &future->job;
 	TPE_PENDING_VISIT(visit);
 
 	tpe_job_lock(job);
 	if (job->phase >= TPE_TAKEN)
-		return cancel_running(future, interrupt);
+		return cancel_running(future, if_running);
 	if (job->phase == TPE_QUEUED)
 		tpe_visit_begin(&visit, job->pool, TPE_VISIT_HOLD);
 	else if (job->pool)
@@ -277,6 +285,12 @@ bool tpe_future_cancel(tpe_future *future, bool interrupt)
 	}
 	end_and_unlock(future, -ECANCELED, -ECANCELED);
 	return true;
+}
+
+bool tpe_future_cancel(tpe_future *future, bool interrupt)
+{
+	return tpe_future_check(future) == 0 &&
+	       tpe_future_stop(future, interrupt ? TPE_INTERRUPT_IF_RUNNING : TPE_MARK_IF_RUNNING);
 }
 
 static void release_job(struct tpe_job *const *job)

@@ -10,6 +10,7 @@ struct tpe_listener {
 	struct tpe_listener *next;
 	/* May put more listeners on *pending, to be told after it returns, instead of recursing. */
 	void (*notify)(struct tpe_listener *self, struct tpe_listener **pending);
+	bool runs_user_code;
 };
 
 /* Guarded by the job's lock unless it says otherwise. The outcome is constant once it has ended. */
@@ -27,12 +28,12 @@ struct tpe_future {
 	uint32_t handles; /* also atomic; they share one of the job's references */
 	bool cancel_requested;
 	bool multicore;                 /* constant: polling for it can pay */
-	uint32_t generation;            /* constant: of fork() */
+	uint16_t generation;            /* constant: of fork() */
+	uint32_t collected;             /* atomic */
 	int priority;                   /* constant */
 	struct tpe_listener *listeners; /* newest first */
 	tpe_dispose_fn *dispose;
 	tpe_instant start_by; /* its holder's; 0 for no limit */
-	uint32_t collected;   /* atomic */
 };
 
 struct tpe_future_ops {
@@ -83,6 +84,11 @@ tpe_future *tpe_future_new(const struct tpe_future_ops *ops, const tpe_call *cal
  * the future without calling the user. Returns `status`.
  */
 int tpe_future_deliver(tpe_future *future, bool has_handle, int status, tpe_future **out);
+
+enum tpe_if_running { TPE_LEAVE_IF_RUNNING, TPE_MARK_IF_RUNNING, TPE_INTERRUPT_IF_RUNNING };
+
+/* Cancels. A call that is left running ends as if nothing had happened. */
+bool tpe_future_stop(tpe_future *future, enum tpe_if_running if_running);
 
 /* Takes a handle for the listener, and tells it now if the future has ended. */
 void tpe_future_listen(tpe_future *future, struct tpe_listener *listener);

@@ -82,16 +82,16 @@ static bool help_one(tpe_future *const *futures, size_t count)
 	return false;
 }
 
-/* False if the future is queued in a pool that may have no worker for it. */
-static bool rescue(struct tpe_job *job)
+static void rescue(struct tpe_job *job)
 {
 	TPE_PENDING_VISIT(visit);
 
 	tpe_job_lock(job);
-	if (job->phase == TPE_QUEUED)
+	if (job->phase == TPE_QUEUED && tpe_count_of(tpe_control(job->pool)) == 0)
 		tpe_visit_begin(&visit, job->pool, TPE_VISIT_ONLY);
 	tpe_job_unlock(job);
-	return !visit.pool || tpe_crew_rescue(visit.pool);
+	if (visit.pool)
+		tpe_crew_rescue(visit.pool);
 }
 
 /* Sleeps, unless a future has ended or been queued since the survey. */
@@ -114,35 +114,31 @@ static void sleep_on(tpe_future *const *futures, size_t count, struct interest *
 }
 
 static int await_any(tpe_future *const *futures, size_t count, struct interest *interests,
-                     tpe_instant deadline, enum tpe_patience patience, size_t *index)
+                     tpe_instant deadline, enum tpe_patience patience)
 {
 	for (;;) {
 		const struct survey survey = take_survey(futures, count, interests);
 		const int status = tpe_wait_status(deadline, patience);
-		bool staffed = true;
 
-		if (survey.ended < count) {
-			*index = survey.ended;
+		if (survey.ended < count)
 			return 0;
-		}
 		if (survey.running_here == count && deadline != 0)
 			return -EDEADLK;
 		if (status == 0 && deadline == TPE_FOREVER && survey.queued > 0 &&
 		    survey.running_elsewhere == 0 && help_one(futures, count))
 			continue;
 		for (size_t i = 0; i < count && survey.queued > 0; i++)
-			staffed &= rescue(&futures[i]->job);
+			rescue(&futures[i]->job);
 		if (status != 0)
 			return status;
 		sleep_on(futures, count, interests, deadline,
-		         staffed ? TPE_FOREVER : TPE_RESCUE_INTERVAL);
+		         survey.queued > 0 ? TPE_WATCH_INTERVAL : TPE_FOREVER);
 	}
 }
 
 static int await_one(tpe_future *future, tpe_instant deadline, enum tpe_patience patience)
 {
 	struct interest interest;
-	size_t index = 0;
 
 	/* A worker would rather run it than poll for it. */
 	if (tpe_this_thread.worker && deadline == TPE_FOREVER && !tpe_interrupted() &&
@@ -151,7 +147,7 @@ static int await_one(tpe_future *future, tpe_instant deadline, enum tpe_patience
 	if (future->multicore && deadline != 0 &&
 	    tpe_spin_until(&future->job.phase, TPE_ENDED, deadline) && tpe_future_has_ended(future))
 		return 0;
-	return await_any(&future, 1, &interest, deadline, patience, &index);
+	return await_any(&future, 1, &interest, deadline, patience);
 }
 
 static void free_interests(struct interest *const *interests)
@@ -159,22 +155,41 @@ static void free_interests(struct interest *const *interests)
 	free(*interests);
 }
 
-int tpe_future_await(tpe_future *const *futures, size_t count, tpe_instant deadline,
-                     enum tpe_patience patience, size_t *index)
+/* The lowest index of an ended future, or the count. Looks again at those that it has passed. */
+static size_t first_ended(tpe_future *const *futures, size_t count)
 {
-	for (*index = 0; *index < count; ++*index) {
-		if (tpe_future_has_ended(futures[*index]))
-			return 0;
-	}
-	*index = 0;
-	if (count <= 1)
-		return await_one(futures[0], deadline, patience);
+	for (;;) {
+		size_t index = 0;
 
+		while (index < count && !tpe_future_has_ended(futures[index]))
+			index++;
+		if (index == count)
+			return count;
+		count = index;
+	}
+}
+
+static int await_several(tpe_future *const *futures, size_t count, tpe_instant deadline,
+                         enum tpe_patience patience)
+{
 	struct interest *const interests TPE_ON_EXIT(free_interests) =
 	        calloc(count, sizeof(*interests));
 
-	return interests ? await_any(futures, count, interests, deadline, patience, index)
-	                 : -ENOMEM;
+	return interests ? await_any(futures, count, interests, deadline, patience) : -ENOMEM;
+}
+
+int tpe_future_await(tpe_future *const *futures, size_t count, tpe_instant deadline,
+                     enum tpe_patience patience, size_t *index)
+{
+	*index = first_ended(futures, count);
+	if (*index < count)
+		return 0;
+
+	const int status = count > 1 ? await_several(futures, count, deadline, patience)
+	                             : await_one(futures[0], deadline, patience);
+
+	*index = first_ended(futures, count);
+	return status;
 }
 
 int tpe_future_get(tpe_future *future, tpe_duration timeout, void **result)

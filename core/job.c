@@ -41,17 +41,23 @@ bool tpe_job_take_loose(struct tpe_job *job, tpe_pool *pool, struct tpe_frame *r
 	return true;
 }
 
+static void mark_queued(struct tpe_job *job, tpe_pool *pool)
+{
+	tpe_store_ptr(&job->offered_by, &tpe_this_thread);
+	tpe_job_move(job, TPE_QUEUED, pool);
+}
+
 bool tpe_job_enter_queue(struct tpe_job *job, tpe_pool *pool)
 {
 	/* Nobody else can know of a job whose submitting call has yet to deliver it. */
 	if (job->ops->exclusive || job == tpe_this_thread.newborn) {
 		tpe_this_thread.newborn = NULL;
-		tpe_job_move(job, TPE_QUEUED, pool);
+		mark_queued(job, pool);
 		return true;
 	}
 	if (!lock_if_loose(job, pool))
 		return false;
-	tpe_job_move(job, TPE_QUEUED, pool);
+	mark_queued(job, pool);
 	/* A worker that waits for it can now run it. */
 	tpe_waitlist_wake_and_unlock(&job->waiters);
 	return true;

@@ -40,6 +40,7 @@ struct tpe_job {
 	uint32_t references;           /* also atomic */
 	tpe_pool *pool;           /* one that cannot terminate before it locks this job, or NULL */
 	struct tpe_frame *runner; /* while it runs */
+	const struct tpe_thread *offered_by; /* also atomic: who queued it last */
 };
 
 struct tpe_job_ops {
@@ -51,7 +52,7 @@ struct tpe_job_ops {
 	/* Optional. The plain task inside, which a drain hands back with `why` 0 to `drop`. */
 	const tpe_task *(*cargo)(const struct tpe_job *job);
 	/* Optional. Submits in its own way, in place of the cascade. */
-	enum tpe_admission (*admit)(struct tpe_job *job, tpe_pool *pool);
+	enum tpe_admission (*admit)(struct tpe_job *job, tpe_pool *pool, struct tpe_visit *visit);
 	/* Optional. It has left the queue for a handler's hands. */
 	void (*evicted)(struct tpe_job *job);
 	bool exclusive;   /* only its task refers to it, so it needs no lock */

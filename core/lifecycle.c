@@ -75,6 +75,27 @@ static void alert_running_tasks(const tpe_pool *pool)
 		tpe_parker_wake(tpe_thread_alert(guest->thread));
 }
 
+struct clearance {
+	tpe_pool *pool; /* NULL once it is done */
+	struct tpe_drain *drain;
+};
+
+/* Is called again if a callback ends the thread halfway. */
+static void clear_out(struct clearance *clearance)
+{
+	const tpe_pool *const pool = clearance->pool;
+
+	if (pool && clearance->drain)
+		tpe_backlog_drain(clearance->drain);
+	for (size_t i = 0; pool && i < TPE_EXTENSIONS; i++) {
+		struct tpe_extension *const extension = tpe_load_ptr(&pool->extensions[i]);
+
+		if (extension)
+			extension->ops->shut_down(extension, clearance->drain);
+	}
+	clearance->pool = NULL;
+}
+
 /* With a drain it stops the pool. */
 static void shut_down(tpe_pool *pool, struct tpe_drain *drain)
 {
@@ -91,14 +112,9 @@ static void shut_down(tpe_pool *pool, struct tpe_drain *drain)
 	pthread_mutex_unlock(&pool->lock);
 	tpe_seekers_wake_all(&pool->idle);
 	tpe_seekers_wake_all(&pool->room.submitters);
-	if (drain)
-		tpe_backlog_drain(drain);
-	for (size_t i = 0; i < TPE_EXTENSIONS; i++) {
-		struct tpe_extension *const extension = tpe_load_ptr(&pool->extensions[i]);
+	struct clearance clearance TPE_ON_EXIT(clear_out) = {pool, drain};
 
-		if (extension)
-			extension->ops->shut_down(extension, drain);
-	}
+	clear_out(&clearance);
 	if (first && pool->config.on_shutdown)
 		pool->config.on_shutdown(pool, pool->config.user_data);
 }

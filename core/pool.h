@@ -23,6 +23,8 @@ enum {
 
 /* How long a waiter sleeps between its tries to start a worker for stranded tasks. */
 #define TPE_RESCUE_INTERVAL (20 * TPE_MILLISECONDS)
+/* The same for one that waits for a queued job, since nobody tells it that this is stranded. */
+#define TPE_WATCH_INTERVAL (200 * TPE_MILLISECONDS)
 
 /* What became of tasks, other than being run by a worker. */
 enum tpe_counter {
@@ -74,7 +76,7 @@ struct tpe_pool {
 	uint32_t control;     /* atomic: the state, then 29 bits of worker count */
 	uint32_t grow_below;  /* atomic: under this many workers, a submitter may start one */
 	uint32_t max_workers; /* atomic */
-	uint32_t generation;  /* constant: of fork() */
+	uint16_t generation;  /* constant: of fork() */
 	uint32_t eager;       /* atomic */
 	uint32_t sampling;    /* atomic */
 	bool hooked;          /* constant: has before_execute or after_execute */
@@ -97,7 +99,8 @@ struct tpe_pool {
 
 	/* Atomic. */
 	uint64_t visits TPE_OWN_LINE; /* see visit.c */
-	uint64_t dead_entries;        /* in the queue, of jobs that were withdrawn */
+	uint64_t holds_ended;
+	uint64_t dead_entries; /* in the queue, of jobs that were withdrawn */
 	uint64_t counters[TPE_COUNTERS];
 	uint32_t references;            /* to this struct: the handle, and what may outlive it */
 	uint32_t workers_awaiting_room; /* never too high while there is room */

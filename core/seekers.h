@@ -71,11 +71,4 @@ TPE_INLINE bool tpe_seekers_alone(const struct tpe_seekers *seekers)
 	return tpe_load(&seekers->counts) < 2 * TPE_ONE_SEARCHING;
 }
 
-TPE_INLINE uint64_t tpe_seekers_count(const struct tpe_seekers *seekers)
-{
-	const uint64_t counts = tpe_load(&seekers->counts);
-
-	return counts / TPE_ONE_SEARCHING + counts % TPE_ONE_SEARCHING;
-}
-
 #endif

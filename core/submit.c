@@ -21,8 +21,9 @@ bool tpe_ensure_worker(tpe_pool *pool, uint32_t control_before)
 
 /* The state word has changed since the offer began, or shows no worker. */
 static TPE_COLD enum tpe_admission recheck(tpe_pool *pool, const tpe_task *task,
-                                           uint32_t control_before)
+                                           uint32_t control_before, struct tpe_visit *visit)
 {
+	tpe_visit_ensure(visit, pool);
 	/* A shutdown may have drained the queue, or seen it empty, before our offer. */
 	if (!tpe_is_running(pool))
 		return tpe_backlog_take_back(pool, task) ? TPE_SHUT_DOWN : TPE_ADMITTED;
@@ -58,18 +59,28 @@ TPE_INLINE enum offer offer(tpe_pool *pool, const tpe_task *task)
 	                                                                  : undo_offer(pool, *task);
 }
 
-static TPE_COLD bool start_before_queueing(tpe_pool *pool, const tpe_task *task)
+static enum tpe_start start_with(tpe_pool *pool, const tpe_task *task, const uint32_t *limit,
+                                 struct tpe_visit *visit)
 {
-	const bool eager =
-	        tpe_load(&pool->eager) && tpe_seekers_count(&pool->idle) <= tpe_queue_size(pool);
+	if (tpe_control(pool) >= tpe_load(limit))
+		return TPE_NOT_NEEDED;
+	tpe_visit_ensure(visit, pool);
+	return tpe_crew_start(pool, task, limit);
+}
 
-	return tpe_crew_start(pool, task, eager ? &pool->max_workers : &pool->core_workers) ==
+static TPE_COLD bool start_before_queueing(tpe_pool *pool, const tpe_task *task,
+                                           struct tpe_visit *visit)
+{
+	const bool eager = tpe_load(&pool->eager) && tpe_crew_spare(pool) <= 0;
+
+	return start_with(pool, task, eager ? &pool->max_workers : &pool->core_workers, visit) ==
 	       TPE_STARTED;
 }
 
-static enum tpe_admission start_for_overflow(tpe_pool *pool, const tpe_task *task)
+static enum tpe_admission start_for_overflow(tpe_pool *pool, const tpe_task *task,
+                                             struct tpe_visit *visit)
 {
-	const enum tpe_start start = tpe_crew_start(pool, task, &pool->max_workers);
+	const enum tpe_start start = start_with(pool, task, &pool->max_workers, visit);
 	const uint32_t control = tpe_control(pool);
 
 	if (start == TPE_STARTED)
@@ -80,21 +91,22 @@ static enum tpe_admission start_for_overflow(tpe_pool *pool, const tpe_task *tas
 	                                                               : TPE_SATURATED;
 }
 
-TPE_INLINE enum tpe_admission admit(tpe_pool *pool, const tpe_task *task)
+TPE_INLINE enum tpe_admission admit(tpe_pool *pool, const tpe_task *task, struct tpe_visit *visit)
 {
 	const struct tpe_job *const job = tpe_job_of(task);
 
 	if (job && job->ops->admit)
-		return job->ops->admit(task->arg, pool);
+		return job->ops->admit(task->arg, pool, visit);
 
 	const uint32_t control = tpe_control(pool);
 
 	if (unlikely(tpe_state_of(control) != TPE_RUNNING))
 		return TPE_SHUT_DOWN;
-	if (unlikely(control < tpe_load(&pool->grow_below)) && start_before_queueing(pool, task))
+	if (unlikely(control < tpe_load(&pool->grow_below)) &&
+	    start_before_queueing(pool, task, visit))
 		return TPE_ADMITTED;
 	if (unlikely(tpe_room_take(&pool->room, 1) == 0))
-		return start_for_overflow(pool, task);
+		return start_for_overflow(pool, task, visit);
 
 	const enum offer outcome = offer(pool, task);
 
@@ -105,14 +117,14 @@ TPE_INLINE enum tpe_admission admit(tpe_pool *pool, const tpe_task *task)
 	const uint32_t control_after = tpe_control(pool);
 
 	if (unlikely(control_after != control || control == 0))
-		return recheck(pool, task, control);
+		return recheck(pool, task, control, visit);
 	tpe_summon_worker(pool);
 	return TPE_ADMITTED;
 }
 
-enum tpe_admission tpe_admit(tpe_pool *pool, const tpe_task *task)
+enum tpe_admission tpe_admit(tpe_pool *pool, const tpe_task *task, struct tpe_visit *visit)
 {
-	return admit(pool, task);
+	return admit(pool, task, visit);
 }
 
 int tpe_enqueue_owed(tpe_pool *pool, const tpe_task *task)
@@ -189,7 +201,8 @@ TPE_INLINE int execute(tpe_pool *pool, const tpe_task *task)
 		return status;
 	TPE_PROBE(submit, pool, task->run, task->arg);
 
-	const enum tpe_admission admission = admit(pool, task);
+	TPE_PENDING_VISIT(visit);
+	const enum tpe_admission admission = admit(pool, task, &visit);
 
 	return likely(admission == TPE_ADMITTED) ? 0 : tpe_reject(pool, task, admission);
 }
@@ -213,7 +226,8 @@ int tpe_try_execute(tpe_pool *pool, const tpe_task *task)
 	if (status != 0)
 		return status;
 	TPE_PROBE(submit, pool, task->run, task->arg);
-	return tpe_refuse(pool, tpe_admit(pool, task));
+	TPE_PENDING_VISIT(visit);
+	return tpe_refuse(pool, tpe_admit(pool, task, &visit));
 }
 
 int tpe_execute_timed(tpe_pool *pool, const tpe_task *task, tpe_duration timeout)
@@ -224,7 +238,8 @@ int tpe_execute_timed(tpe_pool *pool, const tpe_task *task, tpe_duration timeout
 		return status;
 	TPE_PROBE(submit, pool, task->run, task->arg);
 
-	const enum tpe_admission admission = tpe_admit(pool, task);
+	TPE_PENDING_VISIT(visit);
+	const enum tpe_admission admission = tpe_admit(pool, task, &visit);
 
 	if (admission != TPE_SATURATED)
 		return tpe_refuse(pool, admission);

@@ -9,8 +9,8 @@ TPE_INLINE int tpe_check_submission(const tpe_pool *pool, const tpe_task *task)
 	return likely(task && task->run && !task->flags) ? tpe_pool_check(pool) : -EINVAL;
 }
 
-/* The cascade, without the policy or any count. */
-enum tpe_admission tpe_admit(tpe_pool *pool, const tpe_task *task);
+/* The cascade, without the policy or any count. Begins the visit before it calls the factory. */
+enum tpe_admission tpe_admit(tpe_pool *pool, const tpe_task *task, struct tpe_visit *visit);
 /* Counts a refusal and consults the policy. Returns the submitter's result. */
 int tpe_reject(tpe_pool *pool, const tpe_task *task, enum tpe_admission refusal);
 /* Counts a refusal that the policy will not see, and returns its error. */

@@ -40,8 +40,11 @@ void tpe_pool_leave(tpe_pool *pool, bool holds)
 	tpe_pool *visited TPE_ON_EXIT(stop_visiting) = pool;
 
 	tpe_sanitizer_release(&pool->visits);
+	if (!holds)
+		return;
+	tpe_add(&pool->holds_ended, 1);
 	/* Pairs with the change of state: we see the shutdown, or its caller sees no hold. */
-	if (holds && (tpe_sub(&pool->visits, ONE_HOLD) & HOLDS) == ONE_HOLD) {
+	if ((tpe_sub(&pool->visits, ONE_HOLD) & HOLDS) == ONE_HOLD) {
 		tpe_waitlist_wake(&pool->observers);
 		tpe_try_terminate(pool);
 	}
@@ -56,6 +59,7 @@ void tpe_visit_begin(struct tpe_visit *visit, tpe_pool *pool, enum tpe_visit_kin
 	        .outer = thread->visit,
 	        .frame = thread->frame,
 	        .holds = tpe_pool_enter(pool, kind),
+	        .rejecting = tpe_rejecting_pool() == pool,
 	};
 	thread->visit = visit;
 }
@@ -84,10 +88,11 @@ tpe_pool *tpe_rejecting_pool(void)
 	                                                                          : NULL;
 }
 
-bool tpe_is_held(const tpe_pool *pool)
+bool tpe_is_held(const tpe_pool *pool, uint64_t *ended)
 {
 	const uint64_t visits = tpe_load(&pool->visits);
 
+	*ended += tpe_load(&pool->holds_ended);
 	return (visits & HOLDS) && !(visits & CLOSED);
 }
 

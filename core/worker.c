@@ -234,12 +234,19 @@ void tpe_worker_serve(struct tpe_worker *worker)
 
 	if (entry.run) {
 		worker->first_task.run = NULL;
+		const tpe_instant start = tpe_now();
+
 		tpe_run_loose(pool, worker, &entry, TPE_AS_TURN);
+		if (worker->first_offered_at && worker->completed > 0)
+			tpe_latency_record(pool, (struct tpe_sample){worker->first_offered_at, 1},
+			                   start);
 	}
 	while (all_is_usual(pool) || !is_dismissed(worker)) {
 		tpe_worker_become_available(worker);
-		/* A new eager worker goes through the search, to pass on the call for more. */
-		if (likely(streak > 0) && likely(pool->queue.ops.poll(pool->queue.self, &entry))) {
+		/* While an eager pool can grow, only the search passes on the call for more. */
+		if (likely(!tpe_load(&pool->eager) ||
+		           tpe_control(pool) >= tpe_load(&pool->max_workers)) &&
+		    likely(pool->queue.ops.poll(pool->queue.self, &entry))) {
 			tpe_worker_show(worker, TPE_BUSY);
 			streak++;
 		} else if (await_entry(pool, worker, &entry, streak)) {

@@ -22,8 +22,9 @@ struct tpe_worker {
 	tpe_pool *pool;
 	int index;
 	struct tpe_shared_module *factory;
-	tpe_task first_task; /* run is NULL if it has none, or no longer */
-	bool lends_place;    /* to a hand-off queue */
+	tpe_task first_task;          /* run is NULL if it has none, or no longer */
+	tpe_instant first_offered_at; /* 0 unless it is sampled */
+	bool lends_place;             /* to a hand-off queue */
 	bool retired;
 	struct tpe_spin_record spins;
 	uint64_t trimmed_at_turn;
@@ -81,10 +82,12 @@ enum tpe_start { TPE_STARTED, TPE_NOT_NEEDED, TPE_START_FAILED };
 
 /* Starts a worker if the pool has fewer than *limit. `first_task` may be NULL. */
 enum tpe_start tpe_crew_start(tpe_pool *pool, const tpe_task *first_task, const uint32_t *limit);
-/* Starts a worker if tasks are queued and there is none. False if they may still be stranded. */
-bool tpe_crew_rescue(tpe_pool *pool);
-/* Whether the maximum of workers have all started. */
-bool tpe_crew_is_full(tpe_pool *pool);
+/* Starts a worker if tasks are queued and there is none. */
+void tpe_crew_rescue(tpe_pool *pool);
+/* Workers without a task, less the queued tasks. */
+int64_t tpe_crew_spare(tpe_pool *pool);
+/* Starts a worker, up to the maximum, if a queued task has none to take it. */
+void tpe_crew_grow_eagerly(tpe_pool *pool);
 /* Takes the calling worker out of the count if the pool can spare it. */
 bool tpe_crew_retire(struct tpe_worker *worker, bool expired);
 
@@ -106,7 +109,7 @@ TPE_INLINE void tpe_summon_worker(tpe_pool *pool)
 	if (unlikely(tpe_seekers_all_parked(counts)))
 		tpe_seekers_wake_one(&pool->idle);
 	else if (unlikely(tpe_load(&pool->eager)) && counts == 0)
-		tpe_crew_start(pool, NULL, &pool->max_workers);
+		tpe_crew_grow_eagerly(pool);
 }
 
 #endif

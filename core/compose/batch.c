@@ -79,6 +79,11 @@ int tpe_execute_batch(tpe_pool *pool, const tpe_task *tasks, size_t count, size_
 
 	int status = tasks || count == 0 ? tpe_pool_check(pool) : -EINVAL;
 
+	if (status != 0)
+		return status;
+
+	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
+
 	while (status == 0 && *accepted < count) {
 		const tpe_task *const next = &tasks[*accepted];
 		const bool has_room =

@@ -10,7 +10,7 @@ struct watch {
 };
 
 struct tpe_completions {
-	uint32_t generation; /* constant: of fork() */
+	uint16_t generation; /* constant: of fork() */
 	uint32_t references; /* atomic: the handle, and each future that has yet to end */
 	struct tpe_spinlock lock;
 	int event;                  /* guarded by lock; -1 once destroyed */

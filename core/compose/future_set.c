@@ -91,6 +91,8 @@ static int check_calls(tpe_pool *pool, tpe_invocation *calls, size_t count, tpe_
 
 static int submit_all(tpe_pool *pool, struct invocation *invocation, size_t count)
 {
+	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
+
 	for (size_t i = 0; i < count; i++, invocation->submitted++) {
 		const tpe_invocation *const call = &invocation->calls[i];
 		/* The policy may have spent the time, by blocking or by running calls here. */

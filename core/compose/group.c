@@ -108,7 +108,10 @@ static int add_member(tpe_group *group, const struct tpe_future_ops *ops, const 
 
 	if (join_group(member, group)) {
 		if (ops->job.uncounted)
-			status = tpe_admit(group->pool, &task) == TPE_ADMITTED ? 0 : -EAGAIN;
+			status =
+			        tpe_admit(group->pool, &task, tpe_this_thread.visit) == TPE_ADMITTED
+			                ? 0
+			                : -EAGAIN;
 		else
 			status = tpe_execute_task(group->pool, &task);
 		if (status != 0 && withdraw_refused(&future->job))
@@ -147,17 +150,12 @@ bool tpe_group_try_add(tpe_group *group, tpe_run_fn *run, void *arg)
 	return add_member(group, &helper_ops, &(tpe_call){.arg = arg}, run, NULL) == 0;
 }
 
-/* Goes round the list once. Members may leave meanwhile, but none can join. */
-void tpe_group_cancel_members(tpe_group *group, bool interrupt)
+/* Needs the lock. Goes round the list once; members may leave meanwhile, but none can join. */
+static void cancel_each(tpe_group *group)
 {
-	tpe_group_lock(group);
-	group->cancelled = true;
-	group->interrupting |= interrupt;
-	note_outcome(&group->round, (struct tpe_verdict){-ECANCELED, -ECANCELED});
-	/* We count as a member, so that no waiter frees the group under us. */
-	tpe_store(&group->size, group->size + 1);
-	for (uint32_t left = group->size - 1; left > 0 && !TAILQ_EMPTY(&group->members); left--) {
+	for (uint32_t left = group->size; left > 0 && !TAILQ_EMPTY(&group->members); left--) {
 		struct tpe_member *const member = TAILQ_FIRST(&group->members);
+		/* Another caller's round takes members out of ours, so it must do our part too. */
 		const bool interrupting = group->interrupting;
 
 		TAILQ_REMOVE(&group->members, member, link);
@@ -166,9 +164,25 @@ void tpe_group_cancel_members(tpe_group *group, bool interrupt)
 		tpe_job_count_references(&member->future.job, 1);
 		tpe_job_unlock(&member->future.job);
 		tpe_group_unlock(group);
-		tpe_future_cancel(&member->future, interrupting);
+		tpe_future_stop(&member->future,
+		                interrupting ? TPE_INTERRUPT_IF_RUNNING : TPE_LEAVE_IF_RUNNING);
 		tpe_job_release(&member->future.job);
 		tpe_group_lock(group);
+	}
+}
+
+void tpe_group_cancel_members(tpe_group *group, bool interrupt)
+{
+	tpe_group_lock(group);
+	group->cancelled = true;
+	note_outcome(&group->round, (struct tpe_verdict){-ECANCELED, -ECANCELED});
+	/* We count as a member, so that no waiter frees the group under us. */
+	tpe_store(&group->size, group->size + 1);
+	cancel_each(group);
+	/* Only now, or an interrupted member's worker would go on to start another. */
+	if (interrupt) {
+		group->interrupting = true;
+		cancel_each(group);
 	}
 	shrink_and_unlock(group);
 }

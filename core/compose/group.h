@@ -43,7 +43,7 @@ TPE_INLINE void tpe_group_unlock(tpe_group *group)
 }
 
 void tpe_group_init(tpe_group *group, tpe_pool *pool);
-/* Adds a member that is no task of the user's, unless the pool refuses it. */
+/* For a visitor of the pool. Adds a member that is no task of the user's, unless it is refused. */
 bool tpe_group_try_add(tpe_group *group, tpe_run_fn *run, void *arg);
 /* Drops the members not yet started. */
 void tpe_group_cancel_members(tpe_group *group, bool interrupt);

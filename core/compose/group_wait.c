@@ -35,13 +35,16 @@ static enum help help(tpe_group *group)
 	return result;
 }
 
-/* False if members may be queued with no worker for them. */
-static bool rescue(tpe_pool *pool)
+static void rescue(tpe_pool *pool)
 {
+	if (tpe_count_of(tpe_control(pool)) > 0)
+		return;
+
 	/* The hold tells whether the pool is still there to ask. */
 	TPE_VISIT(visit, pool, TPE_VISIT_HOLD);
 
-	return !visit.holds || tpe_crew_rescue(pool);
+	if (visit.holds)
+		tpe_crew_rescue(pool);
 }
 
 /* Returns when there may be something new to see. */
@@ -56,13 +59,11 @@ static void make_progress(const struct group_wait *wait, tpe_instant deadline)
 	    (group->pool->multicore && tpe_spin_until(&group->size, 0, deadline)))
 		return;
 
-	tpe_duration recheck = helped == ONE_IS_LOOSE ? LOOSE_MEMBER_RECHECK : TPE_FOREVER;
-
-	if (!wait->helps && !rescue(group->pool))
-		recheck = TPE_RESCUE_INTERVAL;
+	rescue(group->pool);
 	tpe_waitlist_join(&group->waiters, &waiter);
 	if (tpe_load(&group->size) > 0 && (!wait->helps || tpe_load(&group->joined) == joined))
-		tpe_wait_sleep(deadline, recheck);
+		tpe_wait_sleep(deadline,
+		               helped == ONE_IS_LOOSE ? LOOSE_MEMBER_RECHECK : TPE_WATCH_INTERVAL);
 	tpe_waitlist_leave(&group->waiters, &waiter);
 }
 

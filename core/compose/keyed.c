@@ -193,25 +193,34 @@ static const struct tpe_job_ops strand_ops = {.run = run_strand,
                                               .evicted = hold_while_evicted,
                                               .exclusive = true};
 
+struct stripped {
+	struct tpe_drain *drain;
+	struct tpe_task_list tasks;
+};
+
+static void hand_back(struct stripped *stripped)
+{
+	for (tpe_task task; tpe_task_list_pop(&stripped->tasks, &task);) {
+		tpe_room_free(&stripped->drain->pool->room, 1);
+		tpe_drain_task(stripped->drain, task);
+	}
+}
+
 static void hand_back_waiting(struct tpe_extension *extension, struct tpe_drain *drain)
 {
 	struct keys *const keys = TPE_CONTAINER(extension, struct keys, extension);
 
-	for (struct tpe_shard *shard = keys->shards; drain && shard < keys->shards + SHARDS;
-	     shard++) {
-		struct tpe_task_list tasks = {0};
-		tpe_task task;
+	for (size_t i = 0; drain && i < SHARDS; i++) {
+		struct tpe_shard *const shard = &keys->shards[i];
+		struct stripped stripped TPE_ON_EXIT(hand_back) = {.drain = drain};
 
 		lock_shard(shard);
 		tpe_lock(&shard->ready_lock);
-		tpe_strands_strip(&shard->strands, &tasks);
+		tpe_strands_strip(&shard->strands, &stripped.tasks);
 		tpe_store(&shard->left, shard->joined);
 		tpe_unlock(&shard->ready_lock);
 		tpe_unlock(&shard->lock);
-		while (tpe_task_list_pop(&tasks, &task)) {
-			tpe_room_free(&extension->pool->room, 1);
-			tpe_drain_task(drain, task);
-		}
+		hand_back(&stripped);
 	}
 }
 
@@ -302,7 +311,8 @@ static enum tpe_admission join_key(tpe_pool *pool, uint64_t key, const tpe_task 
 	return admission;
 }
 
-static enum tpe_admission admit_keyed(tpe_pool *pool, uint64_t key, const tpe_task *task)
+static enum tpe_admission admit_keyed(tpe_pool *pool, uint64_t key, const tpe_task *task,
+                                      struct tpe_visit *visit)
 {
 	struct tpe_strand *fresh = NULL;
 	enum tpe_admission admission = join_key(pool, key, task, false, &fresh);
@@ -312,18 +322,22 @@ static enum tpe_admission admit_keyed(tpe_pool *pool, uint64_t key, const tpe_ta
 
 	const tpe_task wrapper = tpe_job_task(&fresh->job, task->priority);
 
-	admission = tpe_admit(pool, &wrapper);
-	if (admission != TPE_ADMITTED)
-		drop_strand(&fresh->job, 0); /* others may have joined meanwhile */
+	admission = tpe_admit(pool, &wrapper, visit);
+	if (admission != TPE_ADMITTED) {
+		/* Others may have joined meanwhile, and need a worker. */
+		tpe_visit_ensure(visit, pool);
+		drop_strand(&fresh->job, 0);
+	}
 	return admission;
 }
 
 /* A policy gets a rejected task as a parcel, so that whatever it does respects the key. */
 
-static enum tpe_admission resubmit_rejected(struct tpe_job *job, tpe_pool *pool)
+static enum tpe_admission resubmit_rejected(struct tpe_job *job, tpe_pool *pool,
+                                            struct tpe_visit *visit)
 {
 	const struct tpe_parcel *const parcel = TPE_CONTAINER(job, struct tpe_parcel, job);
-	const enum tpe_admission admission = admit_keyed(pool, parcel->key, &parcel->cargo);
+	const enum tpe_admission admission = admit_keyed(pool, parcel->key, &parcel->cargo, visit);
 
 	if (admission == TPE_ADMITTED)
 		tpe_parcel_free(job);
@@ -392,7 +406,8 @@ int tpe_execute_keyed(tpe_pool *pool, uint64_t key, const tpe_task *task)
 		return status;
 	TPE_PROBE(submit, pool, task->run, task->arg);
 
-	const enum tpe_admission admission = admit_keyed(pool, key, task);
+	TPE_PENDING_VISIT(visit);
+	const enum tpe_admission admission = admit_keyed(pool, key, task, &visit);
 
 	return likely(admission == TPE_ADMITTED) ? 0 : reject_keyed(pool, key, task, admission);
 }

@@ -147,7 +147,7 @@ int tpe_future_then(tpe_future *future, tpe_pool *pool, tpe_then_fn *then, void 
 
 	struct continuation *const self = continuation_of(&next->job);
 
-	self->listener.notify = source_ended;
+	self->listener = (struct tpe_listener){.notify = source_ended, .runs_user_code = !pool};
 	next->then = then;
 	self->source = future;
 	self->target = pool;

@@ -153,6 +153,7 @@ static TPE_COLD int start_thread(struct tpe_timekeeper *keeper)
 }
 
 struct cancellation {
+	tpe_pool *pool;
 	tpe_instant now; /* what is due by then still runs */
 	bool keeps_one_shots;
 	struct tpe_timer *timers;
@@ -171,12 +172,23 @@ static bool is_cancelled(const struct tpe_heap_entry *entry, void *context)
 	return true;
 }
 
+static void drop_cancelled(struct cancellation *cancellation)
+{
+	while (cancellation->timers) {
+		const tpe_task task = tpe_future_task(&cancellation->timers->future);
+
+		cancellation->timers = cancellation->timers->next_cancelled;
+		tpe_drop_loose(cancellation->pool, &task, -ECANCELED);
+	}
+}
+
 static void shut_down(struct tpe_extension *extension, struct tpe_drain *drain)
 {
 	struct tpe_timekeeper *const keeper =
 	        TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
 	tpe_pool *const pool = extension->pool;
-	struct cancellation cancellation = {.now = drain ? -1 : tpe_now()};
+	struct cancellation cancellation TPE_ON_EXIT(drop_cancelled) = {
+	        .pool = pool, .now = drain ? -1 : tpe_now()};
 
 	pthread_mutex_lock(&pool->lock);
 	cancellation.keeps_one_shots = !drain && pool->config.keep_timers;
@@ -185,12 +197,7 @@ static void shut_down(struct tpe_extension *extension, struct tpe_drain *drain)
 	keeper->closed = true;
 	tpe_heap_extract(&keeper->heap, is_cancelled, &cancellation);
 	unlock_and_wake_if(keeper, true);
-	while (cancellation.timers) {
-		const tpe_task task = tpe_future_task(&cancellation.timers->future);
-
-		cancellation.timers = cancellation.timers->next_cancelled;
-		tpe_drop_loose(pool, &task, -ECANCELED);
-	}
+	drop_cancelled(&cancellation);
 }
 
 static void add_to_stats(struct tpe_extension *extension, tpe_stats *stats)
@@ -213,7 +220,7 @@ static void destroy(struct tpe_extension *extension)
 	free(keeper);
 }
 
-int tpe_timekeeper_of(tpe_pool *pool, struct tpe_timekeeper **out)
+int tpe_timekeeper_of(tpe_pool *pool, struct tpe_visit *visit, struct tpe_timekeeper **out)
 {
 	static const struct tpe_extension_ops ops = {shut_down, add_to_stats, destroy};
 	struct tpe_extension *const extension =
@@ -222,5 +229,8 @@ int tpe_timekeeper_of(tpe_pool *pool, struct tpe_timekeeper **out)
 	if (!extension)
 		return -ENOMEM;
 	*out = TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
-	return likely(tpe_load(&(*out)->started)) ? 0 : start_thread(*out);
+	if (likely(tpe_load(&(*out)->started)))
+		return 0;
+	tpe_visit_ensure(visit, pool);
+	return start_thread(*out);
 }

@@ -71,13 +71,14 @@ static bool is_valid(tpe_duration delay, tpe_repeat repeat, tpe_duration period)
 static int schedule(tpe_pool *pool, tpe_duration delay, tpe_repeat repeat, tpe_duration period,
                     const tpe_call *call, tpe_future **out)
 {
+	TPE_PENDING_VISIT(visit);
 	struct tpe_timekeeper *keeper = NULL;
 	int status = call->call && is_valid(delay, repeat, period) ? tpe_pool_check(pool) : -EINVAL;
 
 	if (out)
 		*out = NULL;
 	if (status == 0)
-		status = tpe_timekeeper_of(pool, &keeper);
+		status = tpe_timekeeper_of(pool, &visit, &keeper);
 	if (status != 0)
 		return status;
 

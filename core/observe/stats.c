@@ -3,10 +3,12 @@
 
 static uint64_t count_queued(tpe_pool *pool)
 {
-	const uint64_t entries = pool->room.kind == TPE_ROOM_HAND_OFF ? 0 : tpe_queue_size(pool);
-	const uint64_t dead = tpe_load(&pool->dead_entries);
+	const int64_t live = (int64_t)(tpe_queue_size(pool) - tpe_load(&pool->dead_entries));
+	/* A hand-off is not waiting. What overdrew the room is. */
+	const int64_t most =
+	        pool->room.kind == TPE_ROOM_HAND_OFF ? -tpe_room_vacant(&pool->room) : live;
 
-	return entries > dead ? entries - dead : 0;
+	return live <= 0 || most <= 0 ? 0 : (uint64_t)(live < most ? live : most);
 }
 
 static void read_extensions(const tpe_pool *pool, tpe_stats *stats)

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-uint32_t tpe_fork_generation;
+uint16_t tpe_fork_generation;
 
 static uint32_t watching; /* atomic; racing threads may each register, which does no harm */
 

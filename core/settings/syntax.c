@@ -92,7 +92,7 @@ static int add_item(struct parser *parser, struct span item)
 	if (options->count == TPE_MAX_OPTIONS)
 		return tpe_error_set(options->error, -EINVAL, "more than %d options",
 		                     TPE_MAX_OPTIONS);
-	if (option.bare && (!options->name || options->count > 0))
+	if (*item.start == '=' || (option.bare && (!options->name || options->count > 0)))
 		return tpe_error_set(options->error, -EINVAL, "\"%.*s\" is not key=value%s",
 		                     QUOTED(item),
 		                     options->name ? "; quote a value that has commas" : "");
@@ -185,7 +185,8 @@ static const char *end_of_setting(const char *at)
 	bool in_spec = false;
 	char last = '\0';
 
-	while (*at && !strchr("\r\n;", *at) && (in_spec || !is_separating_comma(at))) {
+	while (*at && !strchr("\r\n;", *at) &&
+	       (in_spec || (*at != '#' && !is_separating_comma(at)))) {
 		if (strchr(BLANKS, *at)) {
 			const char *const next = at + strspn(at, BLANKS);
 

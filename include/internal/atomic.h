@@ -66,7 +66,6 @@ void tpe_chaos(void);
 	__extension__({                                                                            \
 		__auto_type const outcome_ = TPE_RELEASE(operation);                               \
 		ck_pr_fence_atomic_load();                                                         \
-		ck_pr_fence_atomic_store();                                                        \
 		outcome_;                                                                          \
 	})
 
@@ -125,8 +124,13 @@ TPE_INLINE void tpe_store_address(void **at, void *value)
 
 TPE_INLINE void tpe_pause(unsigned times)
 {
-	for (unsigned i = 0; i < times; i++)
+	for (unsigned i = 0; i < times; i++) {
+#ifdef __aarch64__
+		__asm__ volatile("isb" ::: "memory"); /* ck_pr_stall() takes no time there */
+#else
 		ck_pr_stall();
+#endif
+	}
 }
 
 #endif

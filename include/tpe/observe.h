@@ -68,8 +68,8 @@ TPE_API int tpe_metrics_text(const tpe_named_pool *pools, size_t count, char **t
  * tpe_pool_dump - print what each worker is doing
  *
  * Prints a line for the pool and one for each worker: its index, its thread id, and whether it is
- * idle or which function it is running. A worker that is in the same task as at the previous dump
- * is marked as stuck, with the time since it was first seen there.
+ * starting or idle, or which function it is running. A worker that is in the same task as at the
+ * previous dump is marked as stuck, with the time since it was first seen there.
  *
  *     pool running: 2 threads, 1 active, 14 queued
  *     worker 0 tid 4711 idle

@@ -134,9 +134,9 @@ typedef struct tpe_factory_ops {
  * The key, like a returned string, must last until `create` returns.
  *
  * Integers are decimal and may end in k, m or g, for powers of 1,024. That suffix may be followed
- * by b or ib. Durations are a number, which may have a fraction, and one of ns, us, ms, s, min, h
- * and d, or their full names; only `0` and `forever` need no unit. Booleans are true, false, yes,
- * no, on, off, 1 and 0. All ignore case.
+ * by b or ib. Durations are a number, which may have a fraction, and one of ns, us, ms, s, m or
+ * min, h and d, or their full names; only `0` and `forever` need no unit. Booleans are true, false,
+ * yes, no, on, off, 1 and 0. All ignore case.
  *
  * Ask for every key, then call tpe_options_check(). It returns 0, or -EINVAL for the first bad
  * value or unknown key, with the message already set. The pool checks again after `create`.

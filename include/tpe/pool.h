@@ -143,16 +143,17 @@ TPE_API int tpe_pool_prestart(tpe_pool *pool, int at_most);
  *
  * The keys are core and max (a number or auto), keep-alive and spin (durations), core-timeout,
  * eager, keep-timers and histograms (true or false), and queue, policy and factory (specs). Keys
- * ignore case, `-` equals `_`, and `#` starts a comment. Values are written as in
- * tpe_options_get_int(). A key given twice is refused, and so is text over 65,536 bytes.
+ * ignore case and `-` equals `_`. Values are written as in tpe_options_get_int(). A semicolon also
+ * separates items, and so does a comma outside a spec. `#` starts a comment, but inside a spec only
+ * after a blank. A key given twice is refused, and so is text over 65,536 bytes.
  *
  * tpe_pool_tune() applies all of the text or none of it. Keys left out keep their values, except
  * that a size that is auto follows the other one. The queue must stay the same kind, and only a
  * queue created with a capacity can get another. Tasks beyond a lowered capacity stay queued. A new
  * factory makes the workers that start from then on.
  *
- * tpe_pool_settings() prints the settings in the same form. A module of the program's own has no
- * spec and is left out.
+ * tpe_pool_settings() prints the settings in the same form, with the numbers that auto stands for.
+ * A module of the program's own has no spec and is left out.
  *
  * # Return value
  *
