@@ -147,6 +147,49 @@ START_TEST(shutdown_now_needs_no_memory)
 }
 END_TEST
 
+static struct gate seen_empty;
+
+static int shut_down_slowly(void *pool)
+{
+	stop_at(AFTER_SIZE, &seen_empty);
+	return tpe_pool_shutdown(pool);
+}
+
+static int cancel_without_memory(void *future)
+{
+	fail_from = 1;
+	const bool cancelled = tpe_future_cancel(future, false);
+
+	fail_from = 0;
+	return cancelled;
+}
+
+START_TEST(termination_waits_for_a_continuation_queued_without_memory_for_a_worker)
+{
+	struct test_queue queue = TEST_QUEUE_INIT;
+	tpe_pool *pool = pool_with_steps(&queue, NULL);
+	struct probe probe = {0};
+	struct caller closer;
+	struct caller canceller;
+	struct jam other;
+
+	jam_start(&other, UNBOUNDED, NULL);
+	tpe_future *source = submit_probe(other.pool, &other.backlog[0]);
+
+	tpe_future_release(then_probe(source, pool, &probe));
+	caller_start(&closer, shut_down_slowly, pool);
+	gate_await_arrivals(&seen_empty, 1);
+	caller_block(&canceller, cancel_without_memory, source);
+	gate_open(&seen_empty);
+	OK(caller_result(&closer));
+	ck_assert(caller_result(&canceller));
+	OK(tpe_pool_destroy(pool));
+	ASSERT_RAN(&probe);
+	tpe_future_release(source);
+	jam_end(&other);
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("allocation");
@@ -157,5 +200,7 @@ Suite *make_suite(void)
 	                    COUNT_OF(settings));
 	add_queues(tcase, submission_without_memory_is_refused_and_the_pool_recovers, ALL_QUEUES);
 	add_queues(tcase, shutdown_now_needs_no_memory, HOLDING_QUEUES);
+	tcase_add_test(tcase,
+	               termination_waits_for_a_continuation_queued_without_memory_for_a_worker);
 	return suite;
 }

@@ -68,7 +68,7 @@ static const struct tree trees[] = {
         {INT_MAX,
          "0::/podium\n",
          "30 21 0:26 /pod /cg rw - cgroup2 none rw\n",
-         {{"cg/cpu.max", "6 1\n"}}},
+         {{"cg/cpu.max", "6 1\n"}, {"cgium/cpu.max", "6 1\n"}}},
         {7,
          "0::/a:b\n",
          "30 21 0:26 / /c\\040g rw - cgroup2 none rw\n",

@@ -10,6 +10,7 @@
 #include "caller.h"
 #include "census.h"
 #include "modules.h"
+#include "steps.h"
 #include "support.h"
 #include "tasks.h"
 #include "variants.h"

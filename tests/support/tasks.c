@@ -45,6 +45,19 @@ tpe_future *submit_probe(tpe_pool *pool, struct probe *probe)
 	return submit_call(pool, probe_call, probe);
 }
 
+static int continue_with_probe(tpe_future *ended UNUSED, void *probe, void **result)
+{
+	return probe_call(probe, result);
+}
+
+tpe_future *then_probe(tpe_future *source, tpe_pool *pool, struct probe *probe)
+{
+	tpe_future *future = NULL;
+
+	ck_assert_int_eq(tpe_future_then(source, pool, continue_with_probe, probe, &future), 0);
+	return future;
+}
+
 static void take_turn(void *ticket)
 {
 	struct ticket *self = ticket;

@@ -44,6 +44,8 @@ int execute_probe(tpe_pool *pool, struct probe *probe);
 /* These fail the test if the call is refused. */
 tpe_future *submit_probe(tpe_pool *pool, struct probe *probe);
 tpe_future *submit_call(tpe_pool *pool, tpe_call_fn *call, void *arg);
+/* The future of a continuation that runs the probe in the pool, or inline if that is NULL. */
+tpe_future *then_probe(tpe_future *source, tpe_pool *pool, struct probe *probe);
 
 /* A task that notes its turn, from 1, among those that share a counter. */
 struct ticket {
