@@ -35,19 +35,6 @@ void tpe_report_outcome(struct tpe_frame *frame, const tpe_task *task, enum tpe_
 		report_failure(frame, task);
 }
 
-int tpe_run_loose(tpe_pool *pool, struct tpe_worker *worker, const tpe_task *task,
-                  enum tpe_footing footing)
-{
-	struct tpe_job *const job = tpe_job_of(task);
-	struct tpe_frame frame = tpe_frame_for(pool, worker, job);
-
-	if (!job)
-		tpe_perform_plain(&frame, task);
-	else if (tpe_job_take_loose(job, pool, &frame))
-		job->ops->run(job, &frame, footing);
-	return frame.error;
-}
-
 struct guest {
 	tpe_pool *pool;
 	struct tpe_waiter entry;

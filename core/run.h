@@ -99,8 +99,19 @@ TPE_INLINE void tpe_perform_plain(struct tpe_frame *frame, const tpe_task *task)
 }
 
 /* Runs a task that is in no queue, and returns its failure. `pool` and `worker` may be NULL. */
-int tpe_run_loose(tpe_pool *pool, struct tpe_worker *worker, const tpe_task *task,
-                  enum tpe_footing footing);
+TPE_INLINE int tpe_run_loose(tpe_pool *pool, struct tpe_worker *worker, const tpe_task *task,
+                             enum tpe_footing footing)
+{
+	struct tpe_job *const job = tpe_job_of(task);
+	struct tpe_frame frame = tpe_frame_for(pool, worker, job);
+
+	if (!job)
+		tpe_perform_plain(&frame, task);
+	else if (tpe_job_take_loose(job, pool, &frame))
+		job->ops->run(job, &frame, footing);
+	return frame.error;
+}
+
 /* The same for a thread that is no worker of the pool, which its stop should still interrupt. */
 int tpe_run_as_guest(tpe_pool *pool, const tpe_task *task);
 void tpe_drop_loose(tpe_pool *pool, const tpe_task *task, int why);

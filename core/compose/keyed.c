@@ -148,6 +148,13 @@ static struct turn turn_with(struct tpe_strand *strand)
 	        .strand = strand, .pool = strand->shard->pool, .task = strand->current};
 }
 
+/* With nothing else queued, going to the back would only move the key to another processor. */
+static bool is_unrivalled(const tpe_pool *pool)
+{
+	return tpe_count_of(tpe_control(pool)) <= tpe_load(&pool->max_workers) &&
+	       tpe_queue_size(pool) == 0;
+}
+
 static void run_strand(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footing footing)
 {
 	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
@@ -157,7 +164,7 @@ static void run_strand(struct tpe_job *job, struct tpe_frame *frame, enum tpe_fo
 		if (!advance(&turn))
 			return;
 		/* If the queue will not take it, it may as well go on here. */
-		if (frame->worker && ran % TASKS_PER_TURN != 0)
+		if (frame->worker && (ran % TASKS_PER_TURN != 0 || is_unrivalled(frame->pool)))
 			tpe_room_free(&turn.pool->room, 1);
 		else if (requeue(&turn) == 0)
 			return;
