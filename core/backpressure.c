@@ -2,8 +2,8 @@
 #include "submit.h"
 #include "worker.h"
 
-/* Lets the workers free several places between two looks at their cache line. */
-enum { PAUSES_PER_LOOK = 16 };
+/* Lets the workers free a fair part of the places between two looks at their cache line. */
+enum { PLACES_PER_PAUSE = 8, MAX_PAUSES_PER_LOOK = 96 };
 
 struct room_wait {
 	tpe_pool *pool;
@@ -19,13 +19,14 @@ static bool may_go_on(const struct room_wait *wait)
 static bool spin(const struct room_wait *wait)
 {
 	struct tpe_spin_record *const record = &tpe_this_thread.spins;
+	const uint64_t pauses = tpe_load(&wait->pool->room.capacity) / PLACES_PER_PAUSE + 1;
 	tpe_instant since = 0;
 
 	if (!wait->pool->multicore || !tpe_seekers_alone(&wait->pool->room.submitters) ||
 	    !tpe_spin_is_worth_trying(record))
 		return false;
 	do {
-		tpe_pause(PAUSES_PER_LOOK);
+		tpe_pause(pauses < MAX_PAUSES_PER_LOOK ? (unsigned)pauses : MAX_PAUSES_PER_LOOK);
 		if (may_go_on(wait))
 			return tpe_spin_note(record, true);
 	} while (tpe_spin_has_time(&since, TPE_WAITER_SPIN));

@@ -67,8 +67,15 @@ static int load(tpe_module_kind kind, const char *path, const void **vtable, tpe
 	}
 
 	const tpe_plugin *const plugin = dlsym(library, "tpe_plugin_entry");
+	const void *const its_libtpe = dlsym(library, "tpe_task_run");
 
 	dlclose(library); /* it stays mapped */
+	if (plugin && its_libtpe && its_libtpe != tpe_task_run &&
+	    dlsym(RTLD_DEFAULT, "tpe_task_run") != tpe_task_run)
+		return refuse_file(path,
+		                   "would use a second copy of libtpe; a program that links libtpe "
+		                   "statically must pass the vtable",
+		                   error);
 	if (!plugin)
 		return refuse_file(path, "is no libtpe plugin: it lacks tpe_plugin_entry", error);
 	if (plugin->abi != TPE_PLUGIN_ABI) {
@@ -109,9 +116,15 @@ static int refuse_name(tpe_module_kind kind, const char *name, tpe_error *error)
 		if (built_in[i].kind == kind)
 			snprintf(valid + used, sizeof(valid) - used, "%s, ", name_of(&built_in[i]));
 	}
-	return tpe_error_set(error, *name ? -ENOENT : -EINVAL,
-	                     "\"%.60s\" is unknown; valid: %sor a plugin in TPE_PLUGIN_PATH or %s",
-	                     name, valid, TPE_PLUGINDIR);
+	if (!*name || strpbrk(name, " \t=."))
+		return tpe_error_set(error, *name ? -ENOENT : -EINVAL,
+		                     "\"%.60s\" is unknown; valid: %sor a plugin. Write options as "
+		                     "name:value, and a file as ./name.so",
+		                     name, valid);
+	return tpe_error_set(error, -ENOENT,
+	                     "\"%.40s\" is unknown; valid: %sor %.40s.so in an absolute directory "
+	                     "of TPE_PLUGIN_PATH, or in %s",
+	                     name, valid, name, TPE_PLUGINDIR);
 }
 
 int tpe_module_find(tpe_module_kind kind, const char *name, const void **vtable, tpe_error *error)

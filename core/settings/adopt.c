@@ -15,8 +15,9 @@ static int check_sizes(int core, int max, tpe_error *error)
 		return tpe_error_set(error, -EINVAL, "max_threads is %d; it must be from 1 to %d",
 		                     max, TPE_MAX_WORKERS);
 	if (core != TPE_AUTO && max != TPE_AUTO && max < core)
-		return tpe_error_set(error, -EINVAL, "max_threads (%d) is below core_threads (%d)",
-		                     max, core);
+		return tpe_error_set(error, -EINVAL,
+		                     "max_threads (max=%d) is below core_threads (core=%d)", max,
+		                     core);
 	return 0;
 }
 
@@ -101,6 +102,8 @@ void tpe_serve_backlog(tpe_pool *pool, int added_core)
 		if (tpe_crew_start(pool, NULL, &pool->core_workers) != TPE_STARTED)
 			break;
 	}
+	if (tpe_load(&pool->eager))
+		tpe_crew_grow_eagerly(pool);
 	/* They may now have room, or a worker to start. */
 	tpe_seekers_wake_all(&pool->room.submitters);
 }

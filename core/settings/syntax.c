@@ -93,9 +93,9 @@ static int add_item(struct parser *parser, struct span item)
 		return tpe_error_set(options->error, -EINVAL, "more than %d options",
 		                     TPE_MAX_OPTIONS);
 	if (*item.start == '=' || (option.bare && (!options->name || options->count > 0)))
-		return tpe_error_set(options->error, -EINVAL, "\"%.*s\" is not key=value%s",
-		                     QUOTED(item),
-		                     options->name ? "; quote a value that has commas" : "");
+		return tpe_error_set(
+		        options->error, -EINVAL, "\"%.*s\" is not key=value%s", QUOTED(item),
+		        options->name ? "; write numbers without commas, and quote lists" : "");
 	if (!option.bare) {
 		option.key = folded(keep(parser, (struct span){item.start, equals}));
 		item.start = equals + 1;
@@ -183,10 +183,11 @@ static bool is_separating_comma(const char *at)
 static const char *end_of_setting(const char *at)
 {
 	bool in_spec = false;
+	bool in_options = false;
 	char last = '\0';
 
-	while (*at && !strchr("\r\n;", *at) &&
-	       (in_spec || (*at != '#' && !is_separating_comma(at)))) {
+	while (*at && !strchr("\r\n;", *at) && (in_spec || *at != '#') &&
+	       (in_options || !is_separating_comma(at))) {
 		if (strchr(BLANKS, *at)) {
 			const char *const next = at + strspn(at, BLANKS);
 
@@ -197,6 +198,7 @@ static const char *end_of_setting(const char *at)
 			break;
 		} else {
 			last = *at;
+			in_options |= in_spec && last == '=';
 			in_spec |= last == ':';
 			at = last == '"' ? past_quotes(at) : at + 1;
 		}
@@ -267,7 +269,7 @@ char *tpe_options_spec(const tpe_options *options, const char *except)
 			continue;
 		fputc(separator, stream);
 		separator = ',';
-		if (!option->bare)
+		if (!option->bare || options->count > 1)
 			fprintf(stream, "%s=", option->key);
 		print_piece(stream, option->value);
 	}

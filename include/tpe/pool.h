@@ -17,8 +17,12 @@ struct tpe_factory_ops;
  * Each module is chosen by a spec, or is the program's own vtable; see tpe-plugin(7). Giving both
  * is an error. The `settings` text, described in tpe_pool_tune(), overrides the other fields.
  *
- * on_shutdown runs once, in the first call that shuts the pool down. on_terminated runs once, in
- * TPE_TIDYING, after every accepted task has had its outcome and every on_thread_exit has run.
+ * Every hook is optional. On a worker, on_thread_start runs before the first task and
+ * on_thread_exit after the last, and before_execute and after_execute run around each task.
+ * after_execute gets the error from tpe_fail(), or 0. on_uncaught follows for a task that failed
+ * so, in the same thread. on_shutdown runs once, in the first call that shuts the pool down.
+ * on_terminated runs once, in TPE_TIDYING, after every accepted task has had its outcome and every
+ * on_thread_exit has run.
  *
  * tpe_pool_destroy() shuts the pool down, lets what is queued run, joins the workers and frees the
  * pool. NULL is a no-op.
@@ -125,8 +129,8 @@ TPE_API int tpe_pool_remove(tpe_pool *pool, const tpe_task *task);
  *
  * tpe_pool_resize() sets both sizes or neither, by the rules of tpe_pool_create(), TPE_AUTO
  * included. Raising the core size starts workers for the backlog; raising the maximum alone starts
- * none. Workers above a lowered maximum leave after their current task, and those above a lowered
- * core size expire by the keep-alive.
+ * none, unless the pool is eager. Workers above a lowered maximum leave after their current task,
+ * and those above a lowered core size expire by the keep-alive.
  *
  * tpe_pool_prestart() starts up to `at_most` idle core workers and returns how many it started.
  */
@@ -144,8 +148,9 @@ TPE_API int tpe_pool_prestart(tpe_pool *pool, int at_most);
  * The keys are core and max (a number or auto), keep-alive and spin (durations), core-timeout,
  * eager, keep-timers and histograms (true or false), and queue, policy and factory (specs). Keys
  * ignore case and `-` equals `_`. Values are written as in tpe_options_get_int(). A semicolon also
- * separates items, and so does a comma outside a spec. `#` starts a comment, but inside a spec only
- * after a blank. A key given twice is refused, and so is text over 65,536 bytes.
+ * separates items, and so does a comma, unless it follows a spec's `key=value`. `#` starts a
+ * comment, but inside a spec only after a blank. A key given twice is refused, and so is text over
+ * 65,536 bytes.
  *
  * tpe_pool_tune() applies all of the text or none of it. Keys left out keep their values, except
  * that a size that is auto follows the other one. The queue must stay the same kind, and only a
