@@ -121,9 +121,11 @@ static int park(const struct room_wait *wait)
 		status = 0;
 	else if (tpe_worker_of(pool))
 		status = sleep_as_worker(wait, &seeker);
-	else
-		status = sleep_until_woken(
-		        wait, &seeker, has_all_workers(pool) ? TPE_FOREVER : TPE_RESCUE_INTERVAL);
+	else /* one that wants no place can miss its turn to one that does */
+		status = sleep_until_woken(wait, &seeker,
+		                           wait->wanted > 0 && has_all_workers(pool)
+		                                   ? TPE_FOREVER
+		                                   : TPE_RESCUE_INTERVAL);
 	tpe_seekers_unpark(&pool->room.submitters, &seeker);
 	return status;
 }

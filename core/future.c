@@ -121,7 +121,8 @@ static bool ending_runs_user_code(const tpe_future *future)
 		if (listener->runs_user_code)
 			return true;
 	}
-	return future->dispose && future->handles == 0;
+	/* A listener may drop the last handle. */
+	return future->dispose && (future->handles == 0 || future->listeners);
 }
 
 static void finish_attempt(const struct attempt *attempt)

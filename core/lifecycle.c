@@ -96,6 +96,14 @@ static void clear_out(struct clearance *clearance)
 	clearance->pool = NULL;
 }
 
+static void announce_shutdown(tpe_pool *const *announced)
+{
+	tpe_pool *const pool = *announced;
+
+	if (pool && pool->config.on_shutdown)
+		pool->config.on_shutdown(pool, pool->config.user_data);
+}
+
 /* With a drain it stops the pool. */
 static void shut_down(tpe_pool *pool, struct tpe_drain *drain)
 {
@@ -112,11 +120,10 @@ static void shut_down(tpe_pool *pool, struct tpe_drain *drain)
 	pthread_mutex_unlock(&pool->lock);
 	tpe_seekers_wake_all(&pool->idle);
 	tpe_seekers_wake_all(&pool->room.submitters);
+	tpe_pool *const announced TPE_ON_EXIT(announce_shutdown) = first ? pool : NULL;
 	struct clearance clearance TPE_ON_EXIT(clear_out) = {pool, drain};
 
 	clear_out(&clearance);
-	if (first && pool->config.on_shutdown)
-		pool->config.on_shutdown(pool, pool->config.user_data);
 }
 
 int tpe_pool_shutdown(tpe_pool *pool)

@@ -13,13 +13,15 @@
  * # Accepted work has a worker
  *
  * No task waits in the queue while a worker stays asleep. If no worker exists and none can be
- * started, the task is rejected. Tasks accepted earlier stay queued: each submission and wait tries
- * again to start a worker, and in the last resort tpe_pool_destroy() runs them itself.
+ * started, the task is rejected. Tasks accepted earlier stay queued: each submission, and each wait
+ * for the pool or for a queued task, tries again to start a worker. In the last resort
+ * tpe_pool_destroy() runs them itself.
  *
  * # Callbacks
  *
  * Tasks, handlers, hooks, factories and drop functions never run under a lock of the pool, and may
- * call it. A wait that could only be for the caller itself returns -EDEADLK.
+ * call it. A wait that could only be for the caller itself returns -EDEADLK. They must not
+ * leave by longjmp(), or end a thread that is ending already.
  *
  * # Errors
  *

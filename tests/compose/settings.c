@@ -158,7 +158,7 @@ static const struct {
         {"queue=bounded:1,024", -EINVAL, "024"},
         {"queue=bounded:size=4", -EINVAL, "size"},
         {"queue=bounded:capacity=4,capacity=4", -EINVAL, "capacity"},
-        {"queue=bounded:4,capacity=5", -EINVAL, "twice"},
+        {"queue=\"bounded:4,capacity=5\"", -EINVAL, "twice"},
         {"queue=\"bounded:\\\"4\"", -EINVAL, "quote"},
         {"queue=bonded:4", -ENOENT, "bonded"},
         {"policy=panic", -ENOENT, "caller-runs"},
