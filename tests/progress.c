@@ -257,6 +257,107 @@ START_TEST(a_task_that_the_policy_kept_is_refused_when_it_submits_during_destroy
 }
 END_TEST
 
+static void count_shutdown(tpe_pool *pool UNUSED, void *count)
+{
+	increment(count);
+}
+
+static void reclaim_and_exit(const tpe_task *task UNUSED, void *context)
+{
+	pthread_exit(context);
+}
+
+static void *stop_and_exit(void *pool)
+{
+	tpe_pool_shutdown_now(pool, reclaim_and_exit, NULL);
+	return NULL;
+}
+
+START_TEST(a_stop_whose_callback_ends_the_thread_is_still_announced)
+{
+	tpe_config config = TPE_CONFIG_INIT;
+	atomic_int announcements = 0;
+	struct jam jam;
+	pthread_t stopper;
+
+	config.on_shutdown = count_shutdown;
+	config.user_data = &announcements;
+	jam_start_full(&jam, UNBOUNDED, &config);
+	OK(pthread_create(&stopper, NULL, stop_and_exit, jam.pool));
+	OK(pthread_join(stopper, NULL));
+	jam_end(&jam);
+	ck_assert_int_eq(announcements, 1);
+}
+END_TEST
+
+struct disposal {
+	tpe_pool *pool;
+	struct gate call, helper;
+};
+
+static void open_gate(void *gate)
+{
+	gate_open(gate);
+}
+
+static int pass_call_gate(void *disposal, void **result UNUSED)
+{
+	gate_pass(&((struct disposal *)disposal)->call);
+	return 0;
+}
+
+static void dispose_with_help(void *disposal, void *result UNUSED)
+{
+	struct disposal *self = disposal;
+
+	tpe_execute(self->pool, open_gate, &self->helper);
+	gate_pass(&self->helper);
+}
+
+START_TEST(a_task_is_not_handed_to_a_worker_that_disposes_for_a_cancelled_continuation)
+{
+	struct disposal disposal = {.pool = variant_pool(SYNCHRONOUS, "core=0 max=4")};
+	const tpe_call call = {.struct_size = sizeof(call),
+	                       .call = pass_call_gate,
+	                       .arg = &disposal,
+	                       .dispose = dispose_with_help};
+	struct probe probe = {0};
+	tpe_future *source = NULL;
+
+	OK(tpe_submit_call(disposal.pool, &call, &source));
+	tpe_future *next = then_probe(source, disposal.pool, &probe);
+
+	ck_assert(tpe_future_cancel(next, false));
+	tpe_future_release(next);
+	tpe_future_release(source);
+	gate_open(&disposal.call);
+	EVENTUALLY(disposal.helper.open);
+	OK(tpe_pool_destroy(disposal.pool));
+}
+END_TEST
+
+START_TEST(a_throttled_keyed_submitter_goes_on_behind_one_that_needs_a_place)
+{
+	tpe_pool *pool = pool_of("core=1 queue=bounded:1 policy=caller-runs");
+	struct gate gates[2] = {0};
+	struct probe held[2] = {{.gate = &gates[0]}, {.gate = &gates[1]}};
+	struct offer offers[2] = {{.pool = pool}, {.pool = pool}};
+	struct caller patient;
+	struct caller throttled;
+
+	OK(execute_keyed_probe(pool, &held[0]));
+	gate_await_arrivals(&gates[0], 1);
+	OK(execute_keyed_probe(pool, &held[1]));
+	caller_block(&patient, execute_offer_patiently, &offers[0]);
+	caller_block(&throttled, execute_keyed_offer, &offers[1]);
+	gate_open(&gates[0]);
+	OK(caller_result(&throttled));
+	gate_open(&gates[1]);
+	OK(caller_result(&patient));
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("progress");
@@ -273,5 +374,9 @@ Suite *make_suite(void)
 	                    BACKLOGS);
 	tcase_add_test(tcase,
 	               a_task_that_the_policy_kept_is_refused_when_it_submits_during_destroy);
+	tcase_add_test(tcase, a_stop_whose_callback_ends_the_thread_is_still_announced);
+	tcase_add_test(tcase,
+	               a_task_is_not_handed_to_a_worker_that_disposes_for_a_cancelled_continuation);
+	tcase_add_test(tcase, a_throttled_keyed_submitter_goes_on_behind_one_that_needs_a_place);
 	return suite;
 }

@@ -240,16 +240,20 @@ private:
 class pool
 {
 public:
-	pool() : pool(std::string())
+	pool() : pool(nullptr)
 	{
 	}
 
-	// Settings such as "core=4 queue=bounded:1024"; see tpe_pool_tune(3).
-	explicit pool(const std::string &settings)
+	// Settings such as "core=4 queue=bounded:1024"; see tpe_pool_tune(3). May be null.
+	explicit pool(const char *settings)
 	{
 		tpe_config config = TPE_CONFIG_INIT;
-		config.settings = settings.c_str();
+		config.settings = settings;
 		create(config);
+	}
+
+	explicit pool(const std::string &settings) : pool(settings.c_str())
+	{
 	}
 
 	explicit pool(const tpe_config &config)

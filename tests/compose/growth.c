@@ -27,6 +27,21 @@ START_TEST(an_eager_pool_uses_an_idle_worker_first)
 }
 END_TEST
 
+START_TEST(tuning_a_pool_to_eager_serves_its_backlog)
+{
+	tpe_pool *pool = pool_of("core=1 max=4");
+	struct gate gate = {0};
+
+	for (int i = 0; i < 6; i++)
+		OK(tpe_execute(pool, gate_pass, &gate));
+	OK(tpe_pool_tune(pool, "eager=true", NULL));
+	gate_await_arrivals(&gate, 4);
+	ck_assert_uint_eq(stats_of(pool).queued, 2);
+	gate_open(&gate);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 START_TEST(an_eager_burst_does_not_count_one_idle_worker_twice)
 {
 	enum { MAX = 6 };
@@ -194,5 +209,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, unbalanced_calls_count_once_and_end_with_the_task, 0, 4);
 	tcase_add_test(tcase, outside_a_worker_it_does_nothing);
 	tcase_add_test(tcase, blocking_after_shutdown_still_serves_the_backlog);
+	tcase_add_test(tcase, tuning_a_pool_to_eager_serves_its_backlog);
 	return suite;
 }

@@ -58,6 +58,7 @@ static const char *const spellings[] = {
         "#a\ncore=3 # max=9\r\nmax=32#b\rkeep-alive=30s queue=bounded:1k policy=discard-oldest",
         "core=3 max=32 keep-alive=30 seconds queue=bounded:1 KiB policy=discard-oldest",
         "core=\"3\" max=32 keep-alive=\"30s\" queue=\"bounded:1024\" policy=\"discard-oldest\"",
+        "core=3, max=32,keep-alive=30s; queue=bounded:1024, policy=discard-oldest",
         "core=03 max=032 keep-alive=0.5min queue=bounded:1kb policy=discard-oldest",
 };
 

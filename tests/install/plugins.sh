@@ -32,6 +32,11 @@ refused "queue=lifo:0" capacity
 refused "policy=spill:thraeds=2" thraeds
 refused "queue=spill" spill.so
 
+# The plugin would bring a second copy of the library.
+# shellcheck disable=SC2046 # the flags are separate words
+$CC "$srcdir/tests/install/use-plugins.c" $(pkg-config --cflags tpe) "$libdir/libtpe.a" -lm -o use-plugins-static
+./use-plugins-static policy=spill 0 | grep -q "second copy" || fail "a static program loaded a plugin"
+
 for module in "queue lifo" "queue lifo:4" "policy spill:capacity=4"; do
 	# shellcheck disable=SC2086 # a kind and a spec
 	"$bindir/tpe-check" --seconds 1 $module >log 2>&1 || fail "tpe-check $module: $(cat log)"
