@@ -262,17 +262,6 @@ static void count_shutdown(tpe_pool *pool UNUSED, void *count)
 	increment(count);
 }
 
-static void reclaim_and_exit(const tpe_task *task UNUSED, void *context)
-{
-	pthread_exit(context);
-}
-
-static void *stop_and_exit(void *pool)
-{
-	tpe_pool_shutdown_now(pool, reclaim_and_exit, NULL);
-	return NULL;
-}
-
 START_TEST(a_stop_whose_callback_ends_the_thread_is_still_announced)
 {
 	tpe_config config = TPE_CONFIG_INIT;
@@ -290,49 +279,25 @@ START_TEST(a_stop_whose_callback_ends_the_thread_is_still_announced)
 }
 END_TEST
 
-struct disposal {
-	tpe_pool *pool;
-	struct gate call, helper;
-};
-
-static void open_gate(void *gate)
-{
-	gate_open(gate);
-}
-
-static int pass_call_gate(void *disposal, void **result UNUSED)
-{
-	gate_pass(&((struct disposal *)disposal)->call);
-	return 0;
-}
-
-static void dispose_with_help(void *disposal, void *result UNUSED)
-{
-	struct disposal *self = disposal;
-
-	tpe_execute(self->pool, open_gate, &self->helper);
-	gate_pass(&self->helper);
-}
-
 START_TEST(a_task_is_not_handed_to_a_worker_that_disposes_for_a_cancelled_continuation)
 {
-	struct disposal disposal = {.pool = variant_pool(SYNCHRONOUS, "core=0 max=4")};
+	struct epilogue epilogue = {.pool = variant_pool(SYNCHRONOUS, "core=0 max=4")};
 	const tpe_call call = {.struct_size = sizeof(call),
 	                       .call = pass_call_gate,
-	                       .arg = &disposal,
-	                       .dispose = dispose_with_help};
+	                       .arg = &epilogue,
+	                       .dispose = wait_for_help};
 	struct probe probe = {0};
 	tpe_future *source = NULL;
 
-	OK(tpe_submit_call(disposal.pool, &call, &source));
-	tpe_future *next = then_probe(source, disposal.pool, &probe);
+	OK(tpe_submit_call(epilogue.pool, &call, &source));
+	tpe_future *next = then_probe(source, epilogue.pool, &probe);
 
 	ck_assert(tpe_future_cancel(next, false));
 	tpe_future_release(next);
 	tpe_future_release(source);
-	gate_open(&disposal.call);
-	EVENTUALLY(disposal.helper.open);
-	OK(tpe_pool_destroy(disposal.pool));
+	gate_open(&epilogue.call);
+	EVENTUALLY(epilogue.helped.open);
+	OK(tpe_pool_destroy(epilogue.pool));
 }
 END_TEST
 
