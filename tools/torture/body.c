@@ -13,6 +13,8 @@ enum { PERIODIC_RUNS_BEFORE_FAILURE = 3 };
 static _Thread_local const struct ticket *last_in_line[MAX_ACTORS][PRIORITIES];
 static _Thread_local bool past_first_task;
 
+static _Thread_local bool on_own_worker;
+
 void check_line_order(const struct ticket *ticket)
 {
 	if (!ticket->in_line || !ticket->round->subject->fifo || ticket->actor == NO_ACTOR)
@@ -79,7 +81,9 @@ static int act_out(const struct ticket *ticket)
 		               ? TASK_ERROR
 		               : 0;
 	case SUBMIT_MORE:
-		make_move(&self);
+		/* A task that a policy has taken elsewhere could overlap tpe_pool_destroy(). */
+		if (on_own_worker || !round->subject->lenient)
+			make_move(&self);
 		return 0;
 	case STAY_AT_GATE:
 		BUMP(round->at_gate);
@@ -129,6 +133,7 @@ static void after_execute(const tpe_task *task, int error, void *round)
 
 static void on_thread_start(void *round)
 {
+	on_own_worker = true;
 	BUMP(((struct round *)round)->threads_started);
 }
 
