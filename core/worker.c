@@ -226,21 +226,26 @@ static TPE_COLD bool is_dismissed(struct tpe_worker *worker)
 	return tpe_crew_retire(worker, false);
 }
 
+static TPE_COLD void run_first_task(struct tpe_worker *worker)
+{
+	const tpe_task task = worker->first_task;
+	const struct tpe_sample sample = {worker->first_offered_at, 1};
+	const tpe_instant start = sample.offered_at ? tpe_now() : 0;
+
+	worker->first_task.run = NULL;
+	tpe_run_loose(worker->pool, worker, &task, TPE_AS_TURN);
+	if (sample.offered_at && worker->completed > 0)
+		tpe_latency_record(worker->pool, sample, start);
+}
+
 void tpe_worker_serve(struct tpe_worker *worker)
 {
 	tpe_pool *const pool = worker->pool;
-	tpe_task entry = worker->first_task;
+	tpe_task entry;
 	uint64_t streak = 0;
 
-	if (entry.run) {
-		worker->first_task.run = NULL;
-		const tpe_instant start = tpe_now();
-
-		tpe_run_loose(pool, worker, &entry, TPE_AS_TURN);
-		if (worker->first_offered_at && worker->completed > 0)
-			tpe_latency_record(pool, (struct tpe_sample){worker->first_offered_at, 1},
-			                   start);
-	}
+	if (worker->first_task.run)
+		run_first_task(worker);
 	while (all_is_usual(pool) || !is_dismissed(worker)) {
 		tpe_worker_become_available(worker);
 		/* While an eager pool can grow, only the search passes on the call for more. */

@@ -1,204 +1,19 @@
-/*
- * Keyed order. A key with tasks has exactly one job, which is queued, running, or in the hands of
- * a submitter or handler. In those last hands nothing else would keep the pool from terminating
- * with the key's other tasks unrun, so the strand then holds the pool.
- */
+/* Keyed order: submitting to a key, and handing its waiting tasks back after a stop. */
 #include "../backlog.h"
 #include "../submit.h"
 #include "extensions.h"
 #include "parcel.h"
-#include "strands.h"
+#include "turns.h"
 
 enum {
 	SHARD_BITS = 6,
 	SHARDS = 1 << SHARD_BITS,
-	TASKS_PER_TURN = 16,
-};
-
-/* Like the FIFO, it has a lock for each side, so that a busy key's two ends do not contend. */
-struct tpe_shard {
-	struct tpe_spinlock lock TPE_OWN_LINE;
-	/* Guarded by lock. */
-	tpe_pool *pool; /* constant once it has had a strand */
-	struct tpe_strand_table strands;
-	uint64_t joined; /* also atomic: tasks that have ever had to wait */
-
-	struct tpe_spinlock ready_lock TPE_OWN_LINE; /* nests inside lock */
-	uint64_t left; /* atomic; written under ready_lock: those that wait no more */
 };
 
 struct keys {
 	struct tpe_extension extension;
 	struct tpe_shard shards[SHARDS];
 };
-
-/* One owner's time with a strand. It ends by passing the strand on, even if the thread exits. */
-struct turn {
-	struct tpe_strand *strand; /* NULL once it has gone or is somebody else's */
-	tpe_pool *pool;
-	tpe_task task;
-	bool has_more;             /* there may be a ready task, and the strand holds no hold */
-	enum tpe_strand_hold hold; /* to end with the turn */
-};
-
-static struct tpe_strand *strand_of(const struct tpe_job *job)
-{
-	return TPE_CONTAINER(job, struct tpe_strand, job);
-}
-
-static void lock_shard(struct tpe_shard *shard)
-{
-	tpe_lock_with(&shard->lock, TPE_BACKOFF_STREAMING);
-}
-
-/* Needs the shard's lock. */
-static void hold_pool(struct tpe_strand *strand)
-{
-	if (strand->hold == TPE_NO_HOLD)
-		strand->hold = tpe_pool_enter(strand->shard->pool, TPE_VISIT_HOLD) ? TPE_HOLDING
-		                                                                   : TPE_VISITING;
-}
-
-/* Needs the ready lock. After a stop, the tasks are the drain's. */
-static bool take_ready(struct turn *turn)
-{
-	struct tpe_shard *const shard = turn->strand->shard;
-
-	if (tpe_state_of(tpe_control(turn->pool)) >= TPE_STOP ||
-	    !tpe_task_list_pop(&turn->strand->ready, &turn->task))
-		return false;
-	tpe_store(&shard->left, shard->left + 1);
-	return true;
-}
-
-/* The turn's task has had its outcome. Returns false if no other takes its place. */
-static bool advance(struct turn *turn)
-{
-	struct tpe_strand *const strand = turn->strand;
-	struct tpe_shard *const shard = strand->shard;
-
-	if (turn->has_more) {
-		tpe_lock(&shard->ready_lock);
-		const bool taken = take_ready(turn);
-
-		turn->has_more = strand->ready.first != NULL;
-		tpe_unlock(&shard->ready_lock);
-		if (taken)
-			return true;
-	}
-	lock_shard(shard);
-	/* Holds are taken only before the first advance of a turn. */
-	if (strand->hold != TPE_NO_HOLD)
-		turn->hold = strand->hold;
-	strand->hold = TPE_NO_HOLD;
-	strand->admitted = true;
-
-	/* Only we, or a drain that holds the shard's lock, could change whether any is ready. */
-	bool taken = strand->ready.first || strand->waiting.first;
-
-	if (taken) {
-		tpe_lock(&shard->ready_lock);
-		/* Leaving the others be lets their blocks grow large. */
-		if (!strand->ready.first)
-			tpe_task_list_splice(&strand->ready, &strand->waiting);
-		taken = take_ready(turn);
-		turn->has_more = strand->ready.first != NULL;
-		strand->orphaned = !taken;
-		tpe_unlock(&shard->ready_lock);
-	} else {
-		tpe_strand_remove(&shard->strands, strand);
-	}
-	tpe_unlock(&shard->lock);
-	if (!taken)
-		turn->strand = NULL;
-	return taken;
-}
-
-/* Sends the strand to the back of the queue, with the place that its current task has. */
-static int requeue(struct turn *turn)
-{
-	struct tpe_job *const job = &turn->strand->job;
-	const tpe_task task = tpe_job_task(job, turn->task.priority);
-
-	turn->strand->current = turn->task;
-	tpe_job_move(job, TPE_LOOSE, NULL);
-
-	const int status = tpe_enqueue_owed(turn->pool, &task);
-
-	if (status == 0)
-		turn->strand = NULL;
-	return status;
-}
-
-static void end_turn(struct turn *turn)
-{
-	while (turn->strand && advance(turn)) {
-		const int status = requeue(turn);
-
-		if (status != 0)
-			tpe_drop_loose(turn->pool, &turn->task, status);
-	}
-	if (turn->hold != TPE_NO_HOLD)
-		tpe_pool_leave(turn->pool, turn->hold == TPE_HOLDING);
-}
-
-static struct turn turn_with(struct tpe_strand *strand)
-{
-	return (struct turn){
-	        .strand = strand, .pool = strand->shard->pool, .task = strand->current};
-}
-
-/* With nothing else queued, going to the back would only move the key to another processor. */
-static bool is_unrivalled(const tpe_pool *pool)
-{
-	return tpe_count_of(tpe_control(pool)) <= tpe_load(&pool->max_workers) &&
-	       tpe_queue_size(pool) == 0;
-}
-
-static void run_strand(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footing footing)
-{
-	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
-	(void)footing;
-	for (unsigned ran = 1;; ran++) {
-		frame->error = tpe_run_loose(frame->pool, frame->worker, &turn.task, TPE_AS_NESTED);
-		if (!advance(&turn))
-			return;
-		/* If the queue will not take it, it may as well go on here. */
-		if (frame->worker && (ran % TASKS_PER_TURN != 0 || is_unrivalled(frame->pool)))
-			tpe_room_free(&turn.pool->room, 1);
-		else if (requeue(&turn) == 0)
-			return;
-	}
-}
-
-static void drop_strand(struct tpe_job *job, int why)
-{
-	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
-
-	if (why != 0)
-		tpe_drop_loose(NULL, &turn.task, why);
-}
-
-static const tpe_task *current_task(const struct tpe_job *job)
-{
-	return &strand_of(job)->current;
-}
-
-static void hold_while_evicted(struct tpe_job *job)
-{
-	struct tpe_shard *const shard = strand_of(job)->shard;
-
-	lock_shard(shard);
-	hold_pool(strand_of(job));
-	tpe_unlock(&shard->lock);
-}
-
-/* Nothing withdraws a strand, so only its table ever frees it. */
-static const struct tpe_job_ops strand_ops = {.run = run_strand,
-                                              .drop = drop_strand,
-                                              .cargo = current_task,
-                                              .evicted = hold_while_evicted,
-                                              .exclusive = true};
 
 struct stripped {
 	struct tpe_drain *drain;
@@ -221,7 +36,7 @@ static void hand_back_waiting(struct tpe_extension *extension, struct tpe_drain 
 		struct tpe_shard *const shard = &keys->shards[i];
 		struct stripped stripped TPE_ON_EXIT(hand_back) = {.drain = drain};
 
-		lock_shard(shard);
+		tpe_shard_lock(shard);
 		tpe_lock(&shard->ready_lock);
 		tpe_strands_strip(&shard->strands, &stripped.tasks);
 		tpe_store(&shard->left, shard->joined);
@@ -268,7 +83,7 @@ static enum tpe_admission wait_in_line(struct tpe_strand *strand, const tpe_task
 	tpe_pool *const pool = shard->pool;
 
 	if (!strand->admitted)
-		hold_pool(strand);
+		tpe_strand_hold_pool(strand);
 	/* After the hold; and under the lock, which the drain takes after a stop. */
 	if (tpe_state_of(tpe_control(pool)) > (forced ? TPE_SHUTDOWN : TPE_RUNNING))
 		return TPE_SHUT_DOWN;
@@ -301,7 +116,7 @@ static enum tpe_admission join_key(tpe_pool *pool, uint64_t key, const tpe_task 
 	struct tpe_shard *const shard = &TPE_CONTAINER(extension, struct keys, extension)
 	                                         ->shards[hash >> (64 - SHARD_BITS)];
 
-	lock_shard(shard);
+	tpe_shard_lock(shard);
 	struct tpe_strand *strand = tpe_strand_find(&shard->strands, hash);
 
 	if (!shard->pool)
@@ -309,7 +124,7 @@ static enum tpe_admission join_key(tpe_pool *pool, uint64_t key, const tpe_task 
 	if (strand) {
 		admission = wait_in_line(strand, task, forced);
 	} else if ((strand = tpe_strand_add(&shard->strands, hash))) {
-		strand->job = (struct tpe_job){.ops = &strand_ops, .references = 1};
+		strand->job = (struct tpe_job){.ops = &tpe_strand_ops, .references = 1};
 		strand->current = *task;
 		strand->shard = shard;
 		*fresh = strand;
@@ -333,7 +148,7 @@ static enum tpe_admission admit_keyed(tpe_pool *pool, uint64_t key, const tpe_ta
 	if (admission != TPE_ADMITTED) {
 		/* Others may have joined meanwhile, and need a worker. */
 		tpe_visit_ensure(visit, pool);
-		drop_strand(&fresh->job, 0);
+		tpe_strand_drop(&fresh->job, 0);
 	}
 	return admission;
 }
@@ -360,7 +175,7 @@ static bool run_or_join(const struct tpe_parcel *parcel, struct tpe_frame *frame
 	        join_key(parcel->home, parcel->key, &parcel->cargo, true, &fresh);
 
 	if (fresh)
-		run_strand(&fresh->job, frame, TPE_AS_NESTED);
+		tpe_strand_run(&fresh->job, frame, TPE_AS_NESTED);
 	else if (admission != TPE_ADMITTED)
 		tpe_drop_loose(frame->pool, &parcel->cargo,
 		               admission == TPE_NO_MEMORY ? -ENOMEM : -ECANCELED);

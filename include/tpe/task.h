@@ -54,8 +54,9 @@ TPE_API int tpe_execute_batch(tpe_pool *pool, const tpe_task *tasks, size_t coun
  * tpe_execute_keyed - run the tasks of one key in order
  *
  * Like tpe_execute_task(), but tasks with the same key run in submission order and never overlap.
- * Distinct keys never wait for each other. After 16 tasks in a row a key goes to the back of the
- * queue, with the priority of its next task. A key without tasks holds no memory.
+ * Distinct keys never wait for each other. After 16 tasks in a row a key makes way for queued
+ * work, and is queued again with the priority of its next task. A key without tasks holds no
+ * memory.
  *
  * A task that waits for its key holds a place in a bounded queue. tpe_pool_remove() does not find
  * keyed tasks, and eviction finds only those whose turn has come.

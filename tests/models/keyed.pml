@@ -3,8 +3,8 @@
  * outcome before termination, and a stop hands them back in order. There is one strand's memory,
  * which a key that was idle uses again.
  *
- * Stands for: admit_keyed(), join_key(), wait_in_line(), hold_pool(), advance(), requeue(),
- * end_turn(), run_strand(), drop_strand(), hand_back_waiting(), tpe_enqueue_owed(),
+ * Stands for: admit_keyed(), join_key(), wait_in_line(), tpe_strand_hold_pool(), advance(), requeue(),
+ * end_turn(), tpe_strand_run(), tpe_strand_drop(), hand_back_waiting(), tpe_enqueue_owed(),
  * tpe_backlog_take_back(). The ready and waiting lists are one list here.
  *
  * fails: take_back_by_address -> refused_task_had_outcome
@@ -122,7 +122,7 @@ inline start_clients() {
 	run Closer(WORKERS + 2)
 }
 
-/* run_strand(). A turn may end after any task. */
+/* tpe_strand_run(). A turn may end after any task. */
 inline perform() {
 	entry = 0;
 	do
