@@ -90,9 +90,6 @@ void tpe_cell_free(void *cell)
 		free(cell);
 		return;
 	}
-	/* A worker wrote to it last. Taking it back now costs the next submission nothing. */
-	for (size_t offset = 63; offset < TPE_CELL_BYTES; offset += 48)
-		ck_pr_rfo((char *)cell + offset);
 	kept->next = cache.kept;
 	cache.kept = kept;
 	cache.vacancies--;

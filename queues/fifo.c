@@ -10,7 +10,6 @@ enum {
 	SEGMENT_SLOTS = (SEGMENT_BYTES - SEGMENT_HEADER_BYTES) / sizeof(tpe_task),
 	/* What a producer queues in one time slice: fresh pages cost more than the tasks do. */
 	MAX_SPARES = 512,
-	PREFETCH_DISTANCE = 8,
 };
 
 struct tpe_segment {
@@ -163,18 +162,6 @@ TPE_INLINE bool front(struct tpe_fifo *fifo)
 	}
 }
 
-/* The library's own tasks write to their argument, which their submitter has just written. */
-static void prefetch_wrapper(const struct tpe_fifo *fifo, const tpe_task *current)
-{
-	const tpe_task *const ahead = fifo->head.slot + PREFETCH_DISTANCE;
-
-	if (fifo->head.end - fifo->head.slot > PREFETCH_DISTANCE && !tpe_task_is_plain(current) &&
-	    tpe_load_ptr(&ahead->run) == current->run) {
-		for (size_t offset = 0; offset <= 128; offset += 64)
-			ck_pr_rfo((const char *)ahead->arg + offset);
-	}
-}
-
 bool tpe_fifo_poll(void *self, tpe_task *out)
 {
 	struct tpe_fifo *const fifo = self;
@@ -185,14 +172,7 @@ bool tpe_fifo_poll(void *self, tpe_task *out)
 	if (found) {
 		*out = *fifo->head.slot++;
 		tpe_store(&fifo->taken, fifo->taken + 1);
-		if (unlikely(out->drop))
-			prefetch_wrapper(fifo, out);
-		/* A consumer that has waited asks for the size next. Overlap that miss with its
-		 * others. */
-		if (unlikely(fifo->was_empty))
-			ck_pr_rfo(&fifo->tail_lock);
 	}
-	fifo->was_empty = !found;
 	tpe_spin_unlock(&fifo->head_lock);
 	return found;
 }

@@ -22,7 +22,6 @@ struct tpe_cursor {
 struct tpe_fifo {
 	struct tpe_spinlock head_lock TPE_OWN_LINE;
 	struct tpe_cursor head; /* guarded by head_lock */
-	bool was_empty;         /* guarded by head_lock: at the last poll */
 	uint64_t holes;         /* guarded by head_lock: slots whose task was removed */
 
 	uint64_t taken TPE_OWN_LINE; /* atomic; written under head_lock */
