@@ -34,7 +34,7 @@ _Static_assert(sizeof(struct tpe_member) <= TPE_CELL_BYTES, "a member fits a cel
 
 TPE_INLINE void tpe_group_lock(tpe_group *group)
 {
-	tpe_lock_with(&group->waiters.lock, TPE_BACKOFF_STREAMING);
+	tpe_lock(&group->waiters.lock);
 }
 
 TPE_INLINE void tpe_group_unlock(tpe_group *group)

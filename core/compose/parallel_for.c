@@ -6,8 +6,10 @@ enum {
 	/* No first range is more than this part of a share, in case all the work is in it. */
 	FIRST_RANGES_PER_SHARE = 64,
 	/* A claim costs a cache miss, so ranges grow until one takes about this long. */
-	WORTHWHILE_RANGE = 4 * TPE_MICROSECONDS,
+	WORTHWHILE_RANGE = 32 * TPE_MICROSECONDS,
 	MAX_GROWTH = 16,
+	/* Nor is a last range less than this part of a first one. */
+	LAST_RANGES_PER_FIRST = 4,
 };
 
 struct loop {
@@ -20,16 +22,24 @@ struct loop {
 	void *arg;
 };
 
-/* Runs up to `wanted` indexes, and returns how many. */
-static uint64_t run_range(struct loop *loop, uint64_t wanted)
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+/* Runs `most` indexes, or fewer towards the end so that all finish together. Returns how many. */
+static uint64_t run_range(struct loop *loop, uint64_t least, uint64_t most)
 {
 	for (;;) {
 		const uint64_t start = tpe_load(&loop->claimed);
 		const uint64_t left = loop->count - start;
-		/* Adaptive ranges shrink towards the end, so that all finish together. */
-		const uint64_t limit =
-		        loop->grain || left == 0 ? left : (left - 1) / loop->participants + 1;
-		const uint64_t size = wanted < limit ? wanted : limit;
+		const uint64_t share = larger(left / loop->participants, least);
+		const uint64_t size = smaller(smaller(share, most), left);
 
 		if (size == 0)
 			return 0;
@@ -45,22 +55,20 @@ static void take_part(void *arg)
 	struct loop *const loop = arg;
 
 	if (loop->grain) {
-		while (run_range(loop, loop->grain) > 0)
+		while (run_range(loop, loop->grain, loop->grain) > 0)
 			continue;
 		return;
 	}
 
-	const uint64_t smallest = loop->count / loop->participants / FIRST_RANGES_PER_SHARE + 1;
+	const uint64_t first = loop->count / loop->participants / FIRST_RANGES_PER_SHARE + 1;
+	const uint64_t least = first / LAST_RANGES_PER_FIRST + 1;
 	tpe_instant began = tpe_now();
 
-	for (uint64_t wanted = smallest, size; (size = run_range(loop, wanted)) > 0;) {
+	for (uint64_t most = first, size; (size = run_range(loop, least, most)) > 0;) {
 		const tpe_instant now = tpe_now();
 		const uint64_t growth = (uint64_t)(WORTHWHILE_RANGE / (now - began + 1));
 
-		if (growth == 0)
-			wanted = size / 2 > smallest ? size / 2 : smallest;
-		else
-			wanted = size * (growth < MAX_GROWTH ? growth : MAX_GROWTH);
+		most = growth == 0 ? larger(size / 2, first) : size * smaller(growth, MAX_GROWTH);
 		began = now;
 	}
 }
@@ -71,12 +79,12 @@ static uint64_t count_helpers(const tpe_pool *pool, uint64_t count, uint64_t gra
 	const uint64_t core = tpe_load(&pool->core_workers);
 	const uint64_t max = tpe_load(&pool->max_workers);
 	const uint64_t ranges = grain ? (count - 1) / grain + 1 : count;
-	uint64_t helpers = core > cpus ? core : max < cpus ? max : cpus;
+	uint64_t helpers = larger(core, smaller(max, cpus));
 
 	/* The caller takes a worker's part, or a processor if the pool was sized to fill them. */
 	if (tpe_worker_of(pool) || (grain == 0 && helpers == cpus))
 		helpers--;
-	return helpers < ranges - 1 ? helpers : ranges - 1;
+	return smaller(helpers, ranges - 1);
 }
 
 struct crew {

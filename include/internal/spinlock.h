@@ -14,7 +14,7 @@ struct tpe_spinlock {
 
 enum {
 	TPE_BACKOFF_BRIEF = 1,     /* the holder is unlikely to come straight back */
-	TPE_BACKOFF_STREAMING = 4, /* it will: let it run on with the lines in its cache */
+	TPE_BACKOFF_STREAMING = 6, /* it will: let it run on with the lines in its cache */
 	TPE_BACKOFF_SPINS = 9,
 	TPE_BACKOFF_YIELDS = 13,
 };

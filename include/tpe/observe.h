@@ -15,7 +15,7 @@
  * The latencies are zero unless the histograms setting is on. They come from a sample: every task
  * while a thread submits fewer than about 2,000 a second, thinning out to one in 4,096, with each
  * sample weighted by the tasks that it stands for. Percentiles are at most 12.5% too high, and
- * `max` is the largest sample. A keyed turn of up to 16 tasks counts as one.
+ * `max` is the largest sample. A key's turn on a worker counts as one task.
  */
 typedef struct tpe_latency {
 	uint64_t count;
