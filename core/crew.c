@@ -306,12 +306,17 @@ enum tpe_start tpe_crew_start(tpe_pool *pool, const tpe_task *first_task, const 
 	                                             : TPE_NOT_NEEDED;
 }
 
-void tpe_crew_rescue(tpe_pool *pool)
+enum tpe_start tpe_crew_start_first(tpe_pool *pool)
 {
 	static const uint32_t one = 1;
 
+	return tpe_crew_start(pool, NULL, &one);
+}
+
+void tpe_crew_rescue(tpe_pool *pool)
+{
 	if (tpe_count_of(tpe_control(pool)) == 0 && tpe_queue_size(pool) > 0)
-		tpe_crew_start(pool, NULL, &one);
+		tpe_crew_start_first(pool);
 }
 
 int64_t tpe_crew_spare(tpe_pool *pool)

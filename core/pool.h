@@ -108,7 +108,7 @@ struct tpe_pool {
 
 	pthread_mutex_t lock TPE_OWN_LINE;
 	/* Guarded by lock, apart from the hooks and user_data, which are constant. */
-	tpe_config config; /* as given, but without its modules */
+	tpe_config config; /* as given; its strings and vtables are never read */
 	int core_threads;  /* with TPE_AUTO resolved */
 	int affinity_cpus;
 	int usable_cpus; /* 0 until needed */

@@ -7,11 +7,10 @@
 
 bool tpe_ensure_worker(tpe_pool *pool, uint32_t control_before)
 {
-	static const uint32_t one = 1;
 	const uint32_t count = tpe_count_of(tpe_control(pool));
 
 	/* The worker that we counted on may have retired just before the offer. */
-	if (count == 0 && tpe_crew_start(pool, NULL, &one) == TPE_START_FAILED)
+	if (count == 0 && tpe_crew_start_first(pool) == TPE_START_FAILED)
 		return tpe_count_of(tpe_control(pool)) > 0;
 	if (count > 0 && count < tpe_count_of(control_before) && tpe_is_running(pool))
 		tpe_crew_start(pool, NULL, &pool->core_workers);

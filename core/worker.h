@@ -82,6 +82,8 @@ enum tpe_start { TPE_STARTED, TPE_NOT_NEEDED, TPE_START_FAILED };
 
 /* Starts a worker if the pool has fewer than *limit. `first_task` may be NULL. */
 enum tpe_start tpe_crew_start(tpe_pool *pool, const tpe_task *first_task, const uint32_t *limit);
+/* Starts a worker if there is none. */
+enum tpe_start tpe_crew_start_first(tpe_pool *pool);
 /* Starts a worker if tasks are queued and there is none. */
 void tpe_crew_rescue(tpe_pool *pool);
 /* Workers without a task, less the queued tasks. */

@@ -85,6 +85,30 @@ START_TEST(a_submitter_that_meets_a_shutdown_takes_back_only_its_own_task)
 }
 END_TEST
 
+START_TEST(a_task_behind_a_key_that_is_then_refused_still_runs)
+{
+	struct test_queue queue = TEST_QUEUE_INIT;
+	tpe_pool *pool = pool_with_steps(&queue, NULL);
+	struct submission first = {.pool = pool, .route = KEYED, .step = BEFORE_OFFER};
+	struct submission second = {.pool = pool, .route = KEYED};
+	struct caller slow;
+
+	ck_assert_int_eq(tpe_pool_prestart(pool, 1), 1);
+	caller_start(&slow, submit_with_a_stop, &first);
+	gate_await_arrivals(&first.gate, 1);
+	OK(submit(&second));
+	OK(tpe_pool_shutdown(pool));
+	/* With the worker gone and the queue empty, only the key keeps the pool alive. */
+	EVENTUALLY(stats_of(pool).threads == 0);
+	ck_assert_int_eq(tpe_pool_state(pool), TPE_SHUTDOWN);
+	gate_open(&first.gate);
+	ck_assert_int_eq(caller_result(&slow), -ESHUTDOWN);
+	OK(tpe_pool_destroy(pool));
+	ASSERT_UNTOUCHED(&first.probe);
+	ASSERT_RAN(&second.probe);
+}
+END_TEST
+
 /* The call is held at `callback`, and will come to `afterwards` once that has returned. */
 static void destroy_during_call(tpe_pool *pool, struct gate *callback, struct gate *afterwards)
 {
@@ -270,5 +294,6 @@ Suite *make_suite(void)
 	tcase_add_test(tcase, a_waiter_woken_before_the_offer_still_rescues_its_continuation);
 	tcase_add_test(add_native_case(suite, "page-fault"),
 	               destroy_waits_for_the_rest_of_a_batch_whose_task_runs_in_the_caller);
+	tcase_add_test(tcase, a_task_behind_a_key_that_is_then_refused_still_runs);
 	return suite;
 }
