@@ -24,6 +24,18 @@ static enum verdict survey_workers(const tpe_pool *pool, uint64_t *turns)
 	return tpe_is_held(pool, turns) ? NO : all_idle;
 }
 
+static bool has_due_work(const tpe_pool *pool)
+{
+	for (size_t i = 0; i < TPE_EXTENSIONS; i++) {
+		struct tpe_extension *const extension = tpe_load_ptr(&pool->extensions[i]);
+
+		if (extension && extension->ops->has_due_work &&
+		    extension->ops->has_due_work(extension))
+			return true;
+	}
+	return false;
+}
+
 /* After a NO, a worker that runs out of tasks or the last hold will wake the observers. */
 static enum verdict is_idle(tpe_pool *pool)
 {
@@ -31,6 +43,9 @@ static enum verdict is_idle(tpe_pool *pool)
 	uint64_t turns_after = 0;
 	enum verdict verdict = NO;
 
+	/* First, since it goes from there to a hold and then to the queue. */
+	if (has_due_work(pool))
+		return NO;
 	pthread_mutex_lock(&pool->lock);
 	if (survey_workers(pool, &turns_before) != NO && tpe_queue_size(pool) == 0)
 		verdict = survey_workers(pool, &turns_after);

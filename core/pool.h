@@ -66,6 +66,8 @@ struct tpe_extension_ops {
 	void (*shut_down)(struct tpe_extension *self, struct tpe_drain *drain);
 	void (*add_to_stats)(struct tpe_extension *self, tpe_stats *stats);
 	void (*destroy)(struct tpe_extension *self);
+	/* Optional: work that should be queued by now. Its end wakes the observers. */
+	bool (*has_due_work)(struct tpe_extension *self);
 };
 
 enum { TPE_EXTENSIONS = 2 }; /* compose/extensions.h gives out the slots */

@@ -103,8 +103,9 @@ static enum tpe_admission wait_in_line(struct tpe_strand *strand, const tpe_task
 static enum tpe_admission join_key(tpe_pool *pool, uint64_t key, const tpe_task *task, bool forced,
                                    struct tpe_strand **fresh)
 {
-	static const struct tpe_extension_ops ops = {hand_back_waiting, count_waiting,
-	                                             destroy_keys};
+	static const struct tpe_extension_ops ops = {.shut_down = hand_back_waiting,
+	                                             .add_to_stats = count_waiting,
+	                                             .destroy = destroy_keys};
 	struct tpe_extension *const extension =
 	        tpe_extension_of(pool, TPE_KEYS_SLOT, &ops, sizeof(struct keys));
 	const uint64_t hash = hash_of(key);

@@ -22,6 +22,11 @@ struct launch {
 	struct tpe_shared_module *factory;
 };
 
+static struct tpe_timekeeper *keeper_of(struct tpe_extension *extension)
+{
+	return TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
+}
+
 static struct tpe_timer *timer_of(const struct tpe_heap_entry *entry)
 {
 	return TPE_CONTAINER(entry->link, struct tpe_timer, link);
@@ -71,6 +76,7 @@ void tpe_timekeeper_remove(struct tpe_timer *timer)
 		tpe_job_count_references(&timer->future.job,
 		                         -1); /* the canceller's handle has another */
 		keeper->cancelled++;
+		tpe_waitlist_wake(&keeper->extension.pool->observers); /* it may have been due */
 	}
 	/* The pool may terminate and be freed once this unlocks. */
 	unlock_and_wake_if(keeper, keeper->closed && keeper->heap.count == 0);
@@ -184,8 +190,7 @@ static void drop_cancelled(struct cancellation *cancellation)
 
 static void shut_down(struct tpe_extension *extension, struct tpe_drain *drain)
 {
-	struct tpe_timekeeper *const keeper =
-	        TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
+	struct tpe_timekeeper *const keeper = keeper_of(extension);
 	tpe_pool *const pool = extension->pool;
 	struct cancellation cancellation TPE_ON_EXIT(drop_cancelled) = {
 	        .pool = pool, .now = drain ? -1 : tpe_now()};
@@ -202,8 +207,7 @@ static void shut_down(struct tpe_extension *extension, struct tpe_drain *drain)
 
 static void add_to_stats(struct tpe_extension *extension, tpe_stats *stats)
 {
-	struct tpe_timekeeper *const keeper =
-	        TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
+	struct tpe_timekeeper *const keeper = keeper_of(extension);
 
 	tpe_lock(&keeper->lock);
 	stats->cancelled += keeper->cancelled;
@@ -211,10 +215,20 @@ static void add_to_stats(struct tpe_extension *extension, tpe_stats *stats)
 	tpe_unlock(&keeper->lock);
 }
 
+static bool has_due_timer(struct tpe_extension *extension)
+{
+	struct tpe_timekeeper *const keeper = keeper_of(extension);
+
+	tpe_lock(&keeper->lock);
+	const bool due = keeper->heap.count > 0 && tpe_passed(keeper->heap.entries[0].due);
+
+	tpe_unlock(&keeper->lock);
+	return due;
+}
+
 static void destroy(struct tpe_extension *extension)
 {
-	struct tpe_timekeeper *const keeper =
-	        TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
+	struct tpe_timekeeper *const keeper = keeper_of(extension);
 
 	free(keeper->heap.entries);
 	free(keeper);
@@ -222,13 +236,14 @@ static void destroy(struct tpe_extension *extension)
 
 int tpe_timekeeper_of(tpe_pool *pool, struct tpe_visit *visit, struct tpe_timekeeper **out)
 {
-	static const struct tpe_extension_ops ops = {shut_down, add_to_stats, destroy};
+	static const struct tpe_extension_ops ops = {shut_down, add_to_stats, destroy,
+	                                             has_due_timer};
 	struct tpe_extension *const extension =
 	        tpe_extension_of(pool, TPE_TIMERS_SLOT, &ops, sizeof(**out));
 
 	if (!extension)
 		return -ENOMEM;
-	*out = TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
+	*out = keeper_of(extension);
 	if (likely(tpe_load(&(*out)->started)))
 		return 0;
 	tpe_visit_ensure(visit, pool);

@@ -260,6 +260,20 @@ START_TEST(a_million_cancelled_timers_leave_nothing)
 }
 END_TEST
 
+START_TEST(a_pool_with_a_due_timer_is_not_idle)
+{
+	tpe_pool *pool = pool_of("core=1");
+	struct probe probe = {0};
+
+	for (int round = 1; round <= 200; round++) {
+		OK(tpe_schedule(pool, 0, probe_call, &probe, NULL));
+		OK(tpe_pool_await_idle(pool, PATIENCE));
+		ck_assert_int_eq(probe.runs, round);
+	}
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("timers");
@@ -280,5 +294,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, shutdown_cancels_what_is_not_yet_due, 0, 2 * ALL_QUEUES);
 	tcase_add_loop_test(tcase, kept_timers_run_after_shutdown, 0, 2);
 	tcase_add_test(native, a_million_cancelled_timers_leave_nothing);
+	tcase_add_test(tcase, a_pool_with_a_due_timer_is_not_idle);
 	return suite;
 }
