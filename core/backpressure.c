@@ -46,27 +46,21 @@ static bool all_workers_wait(tpe_pool *pool)
 	return all;
 }
 
-/* Nor will it if the others are idle, and each place belongs to a task that waits behind ours. */
-static bool the_others_have_nothing_to_do(tpe_pool *pool)
+/* The places that cannot become vacant for as long as the calling thread waits. */
+static uint64_t count_withheld(const tpe_pool *pool)
 {
-	const struct tpe_room *const room = &pool->room;
-	const uint64_t changes = tpe_load(&room->taken) + tpe_load(&room->freed);
-	tpe_stats stats = TPE_STATS_INIT;
+	uint64_t places = pool->room.kind == TPE_ROOM_HAND_OFF && tpe_worker_of(pool);
 
-	pthread_mutex_lock(&pool->lock);
-	const bool has_guests = !LIST_EMPTY(&pool->guests);
+	for (const struct tpe_holdup *holdup = tpe_this_thread.holdup; holdup;
+	     holdup = holdup->outer)
+		places += holdup->count_places(holdup, pool);
+	return places;
+}
 
-	pthread_mutex_unlock(&pool->lock);
-	tpe_pool_stats(pool, &stats);
-
-	const int64_t places = room->kind == TPE_ROOM_HAND_OFF ? stats.threads - stats.active
-	                                                       : (int64_t)stats.capacity;
-
-	return !has_guests && stats.queued > 0 &&
-	       (int64_t)stats.queued >= places - tpe_room_vacant(room) &&
-	       (uint32_t)stats.active <= tpe_load(&pool->workers_awaiting_room) &&
-	       tpe_queue_size(pool) == 0 &&
-	       changes == tpe_load(&room->taken) + tpe_load(&room->freed);
+static uint64_t most_places(const tpe_pool *pool)
+{
+	return pool->room.kind == TPE_ROOM_HAND_OFF ? tpe_load(&pool->max_workers)
+	                                            : tpe_load(&pool->room.capacity);
 }
 
 /* Whether waiting could end only by a wake-up. A thread that failed to start is worth a retry. */
@@ -92,21 +86,22 @@ static int sleep_until_woken(const struct room_wait *wait, const struct tpe_seek
 	return status;
 }
 
-static int sleep_as_worker(const struct room_wait *wait, const struct tpe_seeker *seeker)
+/* For a thread that may itself be why there is no room. */
+static int sleep_unless_deadlocked(const struct room_wait *wait, const struct tpe_seeker *seeker)
 {
 	tpe_pool *const pool = wait->pool;
-	int status = -EDEADLK;
+	const bool is_worker = tpe_worker_of(pool) != NULL;
+	const uint64_t ours = count_withheld(pool);
+	const uint64_t withheld = tpe_add(&pool->places_withheld, ours) + ours;
+	int status = 0;
 
-	tpe_add(&pool->workers_awaiting_room, 1);
-	if (!all_workers_wait(pool)) {
-		/* Nobody tells us when the last busy worker runs out of tasks. */
+	tpe_add(&pool->workers_awaiting_room, is_worker);
+	if ((ours > 0 && withheld >= most_places(pool)) || (is_worker && all_workers_wait(pool)))
+		status = may_go_on(wait) ? 0 : -EDEADLK;
+	else /* nobody tells us when more tasks line up behind ours */
 		status = sleep_until_woken(wait, seeker, TPE_RESCUE_INTERVAL);
-		if (status == 0 && !tpe_load(&seeker->woken) && the_others_have_nothing_to_do(pool))
-			status = -EDEADLK;
-	}
-	if (status == -EDEADLK && may_go_on(wait))
-		status = 0;
-	tpe_sub(&pool->workers_awaiting_room, 1);
+	tpe_sub(&pool->workers_awaiting_room, is_worker);
+	tpe_sub(&pool->places_withheld, ours);
 	return status;
 }
 
@@ -119,8 +114,8 @@ static int park(const struct room_wait *wait)
 	tpe_seekers_park(&pool->room.submitters, &seeker);
 	if (may_go_on(wait))
 		status = 0;
-	else if (tpe_worker_of(pool))
-		status = sleep_as_worker(wait, &seeker);
+	else if (tpe_worker_of(pool) || tpe_this_thread.holdup)
+		status = sleep_unless_deadlocked(wait, &seeker);
 	else /* one that wants no place can miss its turn to one that does */
 		status = sleep_until_woken(wait, &seeker,
 		                           wait->wanted > 0 && has_all_workers(pool)

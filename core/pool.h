@@ -102,7 +102,8 @@ struct tpe_pool {
 	/* Atomic. */
 	uint64_t visits TPE_OWN_LINE; /* see visit.c */
 	uint64_t holds_ended;
-	uint64_t dead_entries; /* in the queue, of jobs that were withdrawn */
+	uint64_t dead_entries;    /* in the queue, of jobs that were withdrawn */
+	uint64_t places_withheld; /* by threads that wait for room; never too high */
 	uint64_t counters[TPE_COUNTERS];
 	uint32_t references;            /* to this struct: the handle, and what may outlive it */
 	uint32_t workers_awaiting_room; /* never too high while there is room */

@@ -22,10 +22,18 @@ struct tpe_frame {
 	unsigned blocking;  /* depth of tpe_blocking_begin() */
 };
 
+/* Work in a thread's hands that other tasks wait behind. These nest too. */
+struct tpe_holdup {
+	const struct tpe_holdup *outer;
+	/* The places that those tasks have in the pool, and keep until the thread moves on. */
+	size_t (*count_places)(const struct tpe_holdup *self, const tpe_pool *pool);
+};
+
 struct tpe_thread {
-	struct tpe_frame *frame;   /* own thread only, like the next four: the innermost */
-	struct tpe_worker *worker; /* if it is one */
-	struct tpe_visit *visit;   /* the innermost */
+	struct tpe_frame *frame;         /* own thread only, like the next five: the innermost */
+	struct tpe_worker *worker;       /* if it is one */
+	struct tpe_visit *visit;         /* the innermost */
+	const struct tpe_holdup *holdup; /* the innermost */
 	struct tpe_spin_record spins;
 	const struct tpe_job *newborn; /* a job that it is submitting and has not yet shared */
 	struct tpe_parker parker;

@@ -45,6 +45,99 @@ START_TEST(a_keyed_task_does_not_wait_for_room_that_its_own_key_holds)
 }
 END_TEST
 
+/* A keyed task that its submitter runs, and that submits once another has joined its key. */
+struct keyed_guest {
+	struct offer offer;
+	struct gate gate;
+	atomic_int result;
+};
+
+static void offer_after_gate(void *guest)
+{
+	struct keyed_guest *self = guest;
+
+	gate_pass(&self->gate);
+	self->result = execute_offer_patiently(&self->offer);
+}
+
+static int execute_keyed_guest(void *guest)
+{
+	const tpe_task task = {.run = offer_after_gate, .arg = guest};
+
+	return tpe_execute_keyed(((struct keyed_guest *)guest)->offer.pool, 1, &task);
+}
+
+static const struct {
+	const char *queue;
+	int capacity;
+} one_place[] = {{"bounded:1", 1}, {"synchronous", 0}};
+
+START_TEST(nor_does_one_that_its_submitter_runs)
+{
+	tpe_pool *pool = pool_of("core=1 queue=%s policy=caller-runs", one_place[_i].queue);
+	struct keyed_guest guest = {.offer.pool = pool};
+	struct gate gate = {0};
+	struct probe follower = {0};
+	struct caller submitter;
+
+	occupy(pool, &gate, 1);
+	for (int i = 0; i < one_place[_i].capacity; i++)
+		OK(tpe_execute(pool, do_nothing, NULL));
+	caller_start(&submitter, execute_keyed_guest, &guest);
+	gate_await_arrivals(&guest.gate, 1);
+	gate_open(&gate);
+	EVENTUALLY(stats_of(pool).active == 0 && stats_of(pool).queued == 0);
+	OK(execute_keyed_probe(pool, &follower));
+	gate_open(&guest.gate);
+	OK(caller_result(&submitter));
+	ck_assert_int_eq(guest.result, -EDEADLK);
+	OK(tpe_pool_destroy(pool));
+	ASSERT_RAN(&follower);
+	ASSERT_UNTOUCHED(&guest.offer.probe);
+}
+END_TEST
+
+struct late_offer {
+	struct offer offer;
+	struct gate gate;
+};
+
+static int offer_for_a_while(void *late)
+{
+	struct late_offer *self = late;
+	const tpe_task task = probe_task(&self->offer.probe);
+
+	gate_pass(&self->gate);
+	return tpe_execute_timed(self->offer.pool, &task, 20 * MOMENT);
+}
+
+START_TEST(a_key_in_another_threads_hands_is_no_deadlock)
+{
+	tpe_pool *pool = pool_of("core=2 queue=bounded:1");
+	struct late_offer late = {.offer.pool = pool};
+	struct gate gate = {0};
+	struct probe evicted = {0};
+	struct probe follower = {0};
+	const tpe_task newcomer = {.run = do_nothing};
+	struct caller worker;
+	tpe_task victim;
+
+	occupy(pool, &gate, 1);
+	caller_execute(&worker, pool, offer_for_a_while, &late);
+	gate_await_arrivals(&late.gate, 1);
+	OK(execute_keyed_probe(pool, &evicted));
+	OK(tpe_pool_evict(pool, &newcomer, &victim));
+	OK(execute_keyed_probe(pool, &follower));
+	gate_open(&gate);
+	gate_open(&late.gate);
+	ck_assert_int_eq(caller_result(&worker), -ETIMEDOUT);
+	tpe_task_drop(&victim, -ECANCELED);
+	OK(tpe_pool_destroy(pool));
+	ASSERT_DROPPED(&evicted);
+	ASSERT_RAN(&follower);
+}
+END_TEST
+
 START_TEST(every_throttled_keyed_submitter_goes_on_once_the_backlog_fits)
 {
 	tpe_pool *pool = pool_of("core=1 queue=bounded:1 policy=caller-runs");
@@ -329,6 +422,8 @@ Suite *make_suite(void)
 	TCase *tcase = add_case(suite, "progress");
 
 	tcase_add_test(tcase, a_keyed_task_does_not_wait_for_room_that_its_own_key_holds);
+	tcase_add_loop_test(tcase, nor_does_one_that_its_submitter_runs, 0, COUNT_OF(one_place));
+	tcase_add_test(tcase, a_key_in_another_threads_hands_is_no_deadlock);
 	tcase_add_test(tcase, every_throttled_keyed_submitter_goes_on_once_the_backlog_fits);
 	tcase_add_test(tcase, a_worker_tries_again_for_a_thread_before_it_reports_a_deadlock);
 	tcase_add_loop_test(tcase, a_task_is_not_handed_to_a_worker_that_still_runs_user_code, 0,

@@ -60,6 +60,15 @@ bool tpe_task_list_pop(struct tpe_task_list *list, tpe_task *out)
 	return true;
 }
 
+size_t tpe_task_list_length(const struct tpe_task_list *list)
+{
+	size_t length = 0;
+
+	for (const struct tpe_task_block *block = list->first; block; block = block->next)
+		length += (size_t)(block->end - block->first);
+	return length;
+}
+
 static struct tpe_strand **bucket_for(const struct tpe_strand_table *table, uint64_t hash)
 {
 	return &table->buckets[hash & (table->bucket_count - 1)];

@@ -38,6 +38,7 @@ struct tpe_strand_table {
 
 bool tpe_task_list_push(struct tpe_task_list *list, const tpe_task *task);
 bool tpe_task_list_pop(struct tpe_task_list *list, tpe_task *out);
+size_t tpe_task_list_length(const struct tpe_task_list *list);
 /* Moves all of `more` to the end of the list. */
 void tpe_task_list_splice(struct tpe_task_list *list, struct tpe_task_list *more);
 

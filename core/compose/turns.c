@@ -8,6 +8,7 @@ enum { TASKS_PER_TURN = 16 };
 
 /* One owner's time with a strand. It ends by passing the strand on, even if the thread exits. */
 struct turn {
+	struct tpe_holdup holdup;
 	struct tpe_strand *strand; /* NULL once it has gone or is somebody else's */
 	tpe_pool *pool;
 	tpe_task task;
@@ -85,21 +86,23 @@ static bool advance(struct turn *turn)
 /* Sends the strand to the back of the queue, with the place that its current task has. */
 static int requeue(struct turn *turn)
 {
-	struct tpe_job *const job = &turn->strand->job;
-	const tpe_task task = tpe_job_task(job, turn->task.priority);
+	struct tpe_strand *const strand = turn->strand;
+	const tpe_task task = tpe_job_task(&strand->job, turn->task.priority);
 
-	turn->strand->current = turn->task;
-	tpe_job_move(job, TPE_LOOSE, NULL);
+	strand->current = turn->task;
+	tpe_job_move(&strand->job, TPE_LOOSE, NULL);
+	turn->strand = NULL; /* already, since the factory may run after the offer */
 
 	const int status = tpe_enqueue_owed(turn->pool, &task);
 
-	if (status == 0)
-		turn->strand = NULL;
+	if (status != 0)
+		turn->strand = strand;
 	return status;
 }
 
 static void end_turn(struct turn *turn)
 {
+	tpe_this_thread.holdup = turn->holdup.outer;
 	while (turn->strand && advance(turn)) {
 		const int status = requeue(turn);
 
@@ -110,10 +113,30 @@ static void end_turn(struct turn *turn)
 		tpe_pool_leave(turn->pool, turn->hold == TPE_HOLDING);
 }
 
-static struct turn turn_with(struct tpe_strand *strand)
+static size_t count_followers(const struct tpe_holdup *holdup, const tpe_pool *pool)
 {
-	return (struct turn){
-	        .strand = strand, .pool = strand->shard->pool, .task = strand->current};
+	const struct turn *const turn = TPE_CONTAINER(holdup, const struct turn, holdup);
+	const struct tpe_strand *const strand = turn->strand;
+
+	if (!strand || turn->pool != pool)
+		return 0;
+	tpe_shard_lock(strand->shard);
+	tpe_lock(&strand->shard->ready_lock);
+	const size_t count =
+	        tpe_task_list_length(&strand->ready) + tpe_task_list_length(&strand->waiting);
+
+	tpe_unlock(&strand->shard->ready_lock);
+	tpe_unlock(&strand->shard->lock);
+	return count;
+}
+
+static void begin_turn(struct turn *turn, struct tpe_strand *strand)
+{
+	*turn = (struct turn){.holdup = {tpe_this_thread.holdup, count_followers},
+	                      .strand = strand,
+	                      .pool = strand->shard->pool,
+	                      .task = strand->current};
+	tpe_this_thread.holdup = &turn->holdup;
 }
 
 /* With nothing else queued, going to the back would only move the key to another processor. */
@@ -125,8 +148,9 @@ static bool is_unrivalled(const tpe_pool *pool)
 
 void tpe_strand_run(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footing footing)
 {
-	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
+	struct turn turn TPE_ON_EXIT(end_turn);
 
+	begin_turn(&turn, strand_of(job));
 	(void)footing;
 	for (unsigned ran = 1;; ran++) {
 		frame->error = tpe_run_loose(frame->pool, frame->worker, &turn.task, TPE_AS_NESTED);
@@ -142,8 +166,9 @@ void tpe_strand_run(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footi
 
 void tpe_strand_drop(struct tpe_job *job, int why)
 {
-	struct turn turn TPE_ON_EXIT(end_turn) = turn_with(strand_of(job));
+	struct turn turn TPE_ON_EXIT(end_turn);
 
+	begin_turn(&turn, strand_of(job));
 	if (why != 0)
 		tpe_drop_loose(NULL, &turn.task, why);
 }

@@ -19,8 +19,8 @@
  *
  * 0 if the task was taken. -EAGAIN if the pool is full or has no thread, -ESHUTDOWN after shutdown,
  * -ENOMEM if the queue could not grow. A wait for room may also end in -ETIMEDOUT, -EINTR, or
- * -EDEADLK if every worker would then be waiting for room. It does not wait if the pool has no
- * worker and cannot start one.
+ * -EDEADLK if every worker would then be waiting for room, or every place belongs to a task that is
+ * keyed behind such a waiter. It does not wait if the pool has no worker and cannot start one.
  */
 typedef void tpe_run_fn(void *arg);
 typedef void tpe_drop_fn(void *arg, int why); /* why: -ECANCELED, -ETIMEDOUT, ... */

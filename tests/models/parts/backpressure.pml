@@ -11,7 +11,7 @@ inline sleep_until_woken() {
 }
 
 /* May set `verdict` to DEADLOCKED. */
-inline sleep_as_worker() {
+inline sleep_unless_deadlocked() {
 	d_step { fenced; workers_awaiting_room = workers_awaiting_room + !count_after_check }
 	d_step {
 		!pool_lock;
@@ -33,7 +33,7 @@ inline seek_room() {
 	:: seekers_park(BLOCKED_SUBMITTERS);
 		if
 		:: may_go_on && !no_look_for_room
-		:: else -> if :: me < WORKERS -> sleep_as_worker() :: else -> sleep_until_woken() fi
+		:: else -> if :: me < WORKERS -> sleep_unless_deadlocked() :: else -> sleep_until_woken() fi
 		fi;
 		seekers_unpark(BLOCKED_SUBMITTERS)
 	fi;
