@@ -110,7 +110,7 @@ def composing() -> Iterator[Case]:
 def loops() -> Iterator[Case]:
     cpus = len(os.sched_getaffinity(0))
     for skewed, shape in enumerate(("even", "skewed")):
-        for items in (1000, 100_000, MILLION, 100 * MILLION):
+        for items in (1000, 5000, 100_000, MILLION, 100 * MILLION):
             yield Case(
                 f"loop/{shape}-{short(items)}",
                 "loop",

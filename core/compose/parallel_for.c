@@ -10,7 +10,13 @@ enum {
 	MAX_GROWTH = 16,
 	/* Nor is a last range less than this part of a first one. */
 	LAST_RANGES_PER_FIRST = 4,
+	/* Calling a helper and waiting for it costs more than it saves on a loop this short. */
+	BRIEF_LOOP = 3 * TPE_MICROSECONDS,
+	LONGEST_SOLO = 2 * BRIEF_LOOP,
 };
+
+/* The body of this thread's last loop, if that was brief. Only a hint. */
+static __thread tpe_range_fn *brief_body;
 
 struct loop {
 	uint64_t claimed TPE_OWN_LINE; /* atomic; the rest is constant */
@@ -20,6 +26,12 @@ struct loop {
 	uint64_t participants;
 	tpe_range_fn *body;
 	void *arg;
+};
+
+/* The part of a loop that the caller runs before it has helpers. */
+struct solo {
+	struct loop *loop;
+	tpe_instant until;
 };
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -50,27 +62,55 @@ static uint64_t run_range(struct loop *loop, uint64_t least, uint64_t most)
 	}
 }
 
-static void take_part(void *arg)
+static void run_adaptive_ranges(struct loop *loop, tpe_instant until)
 {
-	struct loop *const loop = arg;
-
-	if (loop->grain) {
-		while (run_range(loop, loop->grain, loop->grain) > 0)
-			continue;
-		return;
-	}
-
 	const uint64_t first = loop->count / loop->participants / FIRST_RANGES_PER_SHARE + 1;
 	const uint64_t least = first / LAST_RANGES_PER_FIRST + 1;
 	tpe_instant began = tpe_now();
 
-	for (uint64_t most = first, size; (size = run_range(loop, least, most)) > 0;) {
+	for (uint64_t most = first, size;
+	     began < until && (size = run_range(loop, least, most)) > 0;) {
 		const tpe_instant now = tpe_now();
 		const uint64_t growth = (uint64_t)(WORTHWHILE_RANGE / (now - began + 1));
 
 		most = growth == 0 ? larger(size / 2, first) : size * smaller(growth, MAX_GROWTH);
 		began = now;
 	}
+}
+
+static void take_part(void *arg)
+{
+	struct loop *const loop = arg;
+
+	if (loop->grain == 0) {
+		run_adaptive_ranges(loop, TPE_FOREVER);
+		return;
+	}
+	while (run_range(loop, loop->grain, loop->grain) > 0)
+		continue;
+}
+
+static void go_solo(void *arg)
+{
+	const struct solo *const solo = arg;
+
+	run_adaptive_ranges(solo->loop, solo->until);
+}
+
+/* With too few indexes, the first range would be much of the loop if the hint were wrong. */
+static bool is_likely_brief(const struct loop *loop)
+{
+	return loop->body == brief_body && loop->grain == 0 &&
+	       loop->count / loop->participants >= FIRST_RANGES_PER_SHARE;
+}
+
+/* In a frame of its own, so that tpe_fail() fails the loop and not the caller's task. */
+static void run_here(tpe_run_fn *run, void *arg, int *status)
+{
+	const tpe_task share = {.run = run, .arg = arg};
+
+	if (tpe_run_loose(NULL, NULL, &share, TPE_AS_NESTED) != 0)
+		*status = -TPE_EFAILED;
 }
 
 static uint64_t count_helpers(const tpe_pool *pool, uint64_t count, uint64_t grain)
@@ -100,19 +140,28 @@ static void dismiss(struct crew *crew)
 		*crew->status = -TPE_EFAILED;
 }
 
-static void run_loop(tpe_pool *pool, struct loop *loop, int *status)
+static void run_with_helpers(tpe_pool *pool, struct loop *loop, int *status)
 {
-	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
 	struct crew crew TPE_ON_EXIT(dismiss) = {.status = status};
-	const tpe_task share = {.run = take_part, .arg = loop};
 
 	tpe_group_init(&crew.group, pool);
 	for (uint64_t i = 1; i < loop->participants; i++) {
 		if (!tpe_group_try_add(&crew.group, take_part, loop))
 			break;
 	}
-	if (tpe_run_loose(NULL, NULL, &share, TPE_AS_NESTED) != 0)
-		*status = -TPE_EFAILED;
+	run_here(take_part, loop, status);
+}
+
+static void run_loop(tpe_pool *pool, struct loop *loop, int *status)
+{
+	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
+	const tpe_instant began = tpe_now();
+
+	if (is_likely_brief(loop))
+		run_here(go_solo, &(struct solo){loop, began + LONGEST_SOLO}, status);
+	if (tpe_load(&loop->claimed) < loop->count)
+		run_with_helpers(pool, loop, status);
+	brief_body = tpe_now() - began < BRIEF_LOOP ? loop->body : NULL;
 }
 
 int tpe_parallel_for(tpe_pool *pool, size_t begin, size_t end, size_t grain, tpe_range_fn *body,

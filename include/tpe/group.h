@@ -45,7 +45,8 @@ TPE_API void tpe_group_destroy(tpe_group *group);
  * Calls `body` on ranges that together cover each index from `begin` to before `end` once. Every
  * range but the last has `grain` indexes; with a grain of 0 the sizes adapt to the work. The caller
  * takes part, so the loop nests, and finishes even if the pool is full or shut down or the caller
- * is interrupted. It never calls the policy.
+ * is interrupted. It never calls the policy. With a grain of 0, a body whose last loop took only
+ * microseconds starts without the pool, which is called in if this loop takes longer.
  *
  * # Return value
  *

@@ -268,6 +268,43 @@ START_TEST(a_failure_in_the_last_range_is_reported)
 }
 END_TEST
 
+/* Does nothing until it is `slow`. Then all but the caller's first range need a helper. */
+struct changeable {
+	bool slow;
+	atomic_int helped;
+	atomic_size_t total;
+};
+
+static void turn_slow(size_t begin, size_t end, void *changeable)
+{
+	struct changeable *self = changeable;
+
+	if (!self->slow)
+		return;
+	if (tpe_worker_index() >= 0)
+		self->helped = true;
+	else if (begin == 0)
+		tpe_sleep(TPE_MILLISECONDS);
+	else
+		EVENTUALLY(self->helped);
+	atomic_fetch_add(&self->total, end - begin);
+}
+
+START_TEST(a_loop_that_was_brief_gets_help_when_it_is_not)
+{
+	tpe_pool *pool = pool_of("core=2");
+	struct changeable body = {0};
+
+	for (int i = 0; i < 1000; i++)
+		OK(tpe_parallel_for(pool, 0, 256, 0, turn_slow, &body));
+	body.slow = true;
+	OK(tpe_parallel_for(pool, 0, 256, 0, turn_slow, &body));
+	ck_assert(body.helped);
+	ck_assert_uint_eq(body.total, 256);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("parallel_for");
@@ -284,5 +321,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, an_interrupted_caller_still_finishes, 0, 2);
 	tcase_add_test(tcase, the_body_may_end_the_callers_thread);
 	tcase_add_test(tcase, a_failure_in_the_last_range_is_reported);
+	tcase_add_test(tcase, a_loop_that_was_brief_gets_help_when_it_is_not);
 	return suite;
 }
