@@ -85,7 +85,7 @@ def composing() -> Iterator[Case]:
     yield Case("futures", "futures", {}, (Goal(with_futures, 2),), headline="1,000 futures")
     schedulers = who.both_jdks("scheduled", pool="scheduled")
     fork_join = (who.JDK25.variant("forkjoin", pool="forkjoin"),)
-    for name, oldest, headline in (("newest", 0, "Schedule and cancel a timer"), ("oldest", 1, "")):
+    for name, oldest, headline in (("newest", 0, ""), ("oldest", 1, "Schedule and cancel a timer")):
         yield Case(
             f"timers/{name}",
             "timers",

@@ -27,9 +27,9 @@ static struct tpe_timekeeper *keeper_of(struct tpe_extension *extension)
 	return TPE_CONTAINER(extension, struct tpe_timekeeper, extension);
 }
 
-static struct tpe_timer *timer_of(const struct tpe_heap_entry *entry)
+static struct tpe_timer *timer_of(const struct tpe_heap_link *link)
 {
-	return TPE_CONTAINER(entry->link, struct tpe_timer, link);
+	return TPE_CONTAINER(link, struct tpe_timer, link);
 }
 
 static void unlock_and_wake_if(struct tpe_timekeeper *keeper, bool wake)
@@ -44,7 +44,7 @@ static void unlock_and_wake_if(struct tpe_timekeeper *keeper, bool wake)
 	tpe_parker_wake(sleeper);
 }
 
-int tpe_timekeeper_add(struct tpe_timer *timer, tpe_instant due)
+int tpe_timekeeper_add(struct tpe_timer *timer, tpe_instant due, tpe_instant now)
 {
 	struct tpe_timekeeper *const keeper = timer->keeper;
 	tpe_pool *const pool = keeper->extension.pool;
@@ -54,7 +54,7 @@ int tpe_timekeeper_add(struct tpe_timer *timer, tpe_instant due)
 	/* A shutdown that we do not see here takes this lock afterwards, and finds the timer. */
 	if (!tpe_is_running(pool)) {
 		status = -ESHUTDOWN;
-	} else if (!tpe_heap_insert(&keeper->heap, &timer->link, due)) {
+	} else if (!tpe_heap_insert(&keeper->heap, &timer->link, due, now)) {
 		status = -ENOMEM;
 	} else {
 		timer->due = due;
@@ -62,7 +62,7 @@ int tpe_timekeeper_add(struct tpe_timer *timer, tpe_instant due)
 		        timer->start_within ? tpe_after(due, timer->start_within) : 0;
 		tpe_job_move(&timer->future.job, TPE_LOOSE, pool);
 	}
-	unlock_and_wake_if(keeper, status == 0 && due < keeper->wakes_at);
+	unlock_and_wake_if(keeper, tpe_heap_next_visit(&keeper->heap) < keeper->wakes_at);
 	return status;
 }
 
@@ -88,13 +88,12 @@ static struct tpe_timer *await_due(struct tpe_timekeeper *keeper)
 	struct tpe_timer_heap *const heap = &keeper->heap;
 
 	while (heap->count > 0 || !keeper->closed) {
-		const tpe_instant next = heap->count > 0 ? heap->entries[0].due : TPE_FOREVER;
+		struct tpe_heap_link *const due = tpe_heap_first_due(heap, tpe_now());
+		const tpe_instant next = tpe_heap_next_visit(heap);
 
-		if (tpe_passed(next)) {
-			struct tpe_timer *const timer = timer_of(&heap->entries[0]);
-
-			tpe_heap_remove(heap, &timer->link);
-			return timer;
+		if (due) {
+			tpe_heap_remove(heap, due);
+			return timer_of(due);
 		}
 		keeper->wakes_at = next;
 		tpe_unlock(&keeper->lock);
@@ -168,7 +167,7 @@ struct cancellation {
 static bool is_cancelled(const struct tpe_heap_entry *entry, void *context)
 {
 	struct cancellation *const cancellation = context;
-	struct tpe_timer *const timer = timer_of(entry);
+	struct tpe_timer *const timer = timer_of(entry->link);
 
 	if (entry->due <= cancellation->now ||
 	    (cancellation->keeps_one_shots && timer->period == 0))
@@ -220,7 +219,7 @@ static bool has_due_timer(struct tpe_extension *extension)
 	struct tpe_timekeeper *const keeper = keeper_of(extension);
 
 	tpe_lock(&keeper->lock);
-	const bool due = keeper->heap.count > 0 && tpe_passed(keeper->heap.entries[0].due);
+	const bool due = tpe_heap_first_due(&keeper->heap, tpe_now()) != NULL;
 
 	tpe_unlock(&keeper->lock);
 	return due;

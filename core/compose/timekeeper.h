@@ -25,7 +25,7 @@ _Static_assert(sizeof(struct tpe_timer) <= TPE_CELL_BYTES, "a timer fits a cell"
 /* Finds the pool's timekeeper, or begins the visit and starts it. */
 int tpe_timekeeper_of(tpe_pool *pool, struct tpe_visit *visit, struct tpe_timekeeper **out);
 /* For a timer that is locked or not yet shared. Makes it pending: 0, -ESHUTDOWN or -ENOMEM. */
-int tpe_timekeeper_add(struct tpe_timer *timer, tpe_instant due);
+int tpe_timekeeper_add(struct tpe_timer *timer, tpe_instant due, tpe_instant now);
 /* For a locked timer. Disposes of its task if it is pending. */
 void tpe_timekeeper_remove(struct tpe_timer *timer);
 

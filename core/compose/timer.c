@@ -22,9 +22,9 @@ static void unschedule(tpe_future *future)
 	tpe_timekeeper_remove(timer_of(future));
 }
 
-static int repeat_at(struct tpe_timer *timer, tpe_instant due)
+static int repeat_at(struct tpe_timer *timer, tpe_instant due, tpe_instant now)
 {
-	const int status = tpe_timekeeper_add(timer, due);
+	const int status = tpe_timekeeper_add(timer, due, now);
 
 	return status == -ESHUTDOWN ? -ECANCELED : status;
 }
@@ -34,19 +34,23 @@ static int repeat_at_fixed_rate(tpe_future *future)
 	struct tpe_timer *const timer = timer_of(future);
 	const tpe_instant now = tpe_now();
 
-	return repeat_at(timer, tpe_after(now - (now - timer->due) % timer->period, timer->period));
+	return repeat_at(timer, tpe_after(now - (now - timer->due) % timer->period, timer->period),
+	                 now);
 }
 
 static int repeat_catching_up(tpe_future *future)
 {
 	struct tpe_timer *const timer = timer_of(future);
 
-	return repeat_at(timer, tpe_after(timer->due, timer->period));
+	return repeat_at(timer, tpe_after(timer->due, timer->period), tpe_now());
 }
 
 static int repeat_with_fixed_delay(tpe_future *future)
 {
-	return repeat_at(timer_of(future), tpe_deadline(timer_of(future)->period));
+	struct tpe_timer *const timer = timer_of(future);
+	const tpe_instant now = tpe_now();
+
+	return repeat_at(timer, tpe_after(now, timer->period), now);
 }
 
 #define TIMER_OPS(repeat_fn)                                                                       \
@@ -89,11 +93,12 @@ static int schedule(tpe_pool *pool, tpe_duration delay, tpe_repeat repeat, tpe_d
 		return -ENOMEM;
 
 	struct tpe_timer *const timer = timer_of(future);
+	const tpe_instant now = tpe_now();
 
 	timer->keeper = keeper;
 	timer->period = repeat == TPE_REPEAT_NEVER ? 0 : period;
 	timer->start_within = call->start_within;
-	status = tpe_timekeeper_add(timer, tpe_after(tpe_now(), delay));
+	status = tpe_timekeeper_add(timer, tpe_after(now, delay), now);
 	if (status == -ESHUTDOWN)
 		tpe_refuse(pool, TPE_SHUT_DOWN);
 	return tpe_future_deliver(future, out != NULL, status, out);

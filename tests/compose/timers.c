@@ -274,6 +274,21 @@ START_TEST(a_pool_with_a_due_timer_is_not_idle)
 }
 END_TEST
 
+START_TEST(a_distant_timer_among_many_wakes_the_timer_thread)
+{
+	tpe_pool *pool = pool_of("core=1");
+
+	for (int i = 0; i < 2000; i++)
+		OK(tpe_schedule(pool, TPE_HOURS, idle_call, NULL, NULL));
+
+	const int64_t began = now();
+
+	ASSERT_ENDS(scheduled(pool, 600 * TPE_MILLISECONDS, idle_call, NULL), 0, 0);
+	ck_assert_int_ge(now() - began, 600 * TPE_MILLISECONDS);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("timers");
@@ -295,5 +310,6 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, kept_timers_run_after_shutdown, 0, 2);
 	tcase_add_test(native, a_million_cancelled_timers_leave_nothing);
 	tcase_add_test(tcase, a_pool_with_a_due_timer_is_not_idle);
+	tcase_add_test(tcase, a_distant_timer_among_many_wakes_the_timer_thread);
 	return suite;
 }
