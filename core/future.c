@@ -7,11 +7,6 @@
 
 _Static_assert(sizeof(tpe_future) <= TPE_CELL_BYTES, "a future fits a cell");
 
-static const struct tpe_future_ops *ops_of(const tpe_future *future)
-{
-	return TPE_CONTAINER(future->job.ops, const struct tpe_future_ops, job);
-}
-
 void tpe_future_free(struct tpe_job *job)
 {
 	tpe_cell_free(job);
@@ -54,8 +49,8 @@ static void report_end_and_release(tpe_future *const *ended)
 {
 	tpe_future *const future = *ended;
 
-	if (ops_of(future)->ended)
-		ops_of(future)->ended(future);
+	if (tpe_future_ops_of(future)->ended)
+		tpe_future_ops_of(future)->ended(future);
 	tpe_job_release(&future->job);
 }
 
@@ -73,7 +68,7 @@ static void end_and_unlock(tpe_future *future, int status, int error)
 	tpe_future_take_listeners(future, &listeners);
 	tpe_sanitizer_release(&job->waiters.lock); /* for getters that take no lock */
 	tpe_job_move(job, TPE_ENDED, NULL);
-	if (likely(!listeners && future->handles > 0 && !ops_of(future)->ended)) {
+	if (likely(!listeners && future->handles > 0 && !tpe_future_ops_of(future)->ended)) {
 		tpe_job_count_references(job, -1);
 		tpe_waitlist_wake_and_unlock(&job->waiters);
 		return;
@@ -109,8 +104,9 @@ static void make_call(void *arg)
 	struct attempt *const attempt = arg;
 	tpe_future *const future = attempt->future;
 
-	attempt->error = ops_of(future)->invoke ? ops_of(future)->invoke(future)
-	                                        : future->call(future->arg, &future->result);
+	attempt->error = tpe_future_ops_of(future)->invoke
+	                         ? tpe_future_ops_of(future)->invoke(future)
+	                         : future->call(future->arg, &future->result);
 }
 
 /* Needs the lock. */
@@ -128,7 +124,7 @@ static bool ending_runs_user_code(const tpe_future *future)
 static void finish_attempt(const struct attempt *attempt)
 {
 	tpe_future *const future = attempt->future;
-	const struct tpe_future_ops *const ops = ops_of(future);
+	const struct tpe_future_ops *const ops = tpe_future_ops_of(future);
 	int error = attempt->frame->error ? attempt->frame->error : attempt->error;
 	int status = error ? -TPE_EFAILED : 0;
 
@@ -251,7 +247,8 @@ int tpe_submit_call(tpe_pool *pool, const tpe_call *call, tpe_future **out)
 static bool cancel_running(tpe_future *future, enum tpe_if_running if_running)
 {
 	struct tpe_frame *const runner = future->job.runner;
-	const bool prevents_repeats = runner && ops_of(future)->repeat && !future->cancel_requested;
+	const bool prevents_repeats =
+	        runner && tpe_future_ops_of(future)->repeat && !future->cancel_requested;
 	struct tpe_parker *sleeper = NULL;
 
 	future->cancel_requested |= if_running != TPE_LEAVE_IF_RUNNING;
@@ -275,7 +272,7 @@ bool tpe_future_stop(tpe_future *future, enum tpe_if_running if_running)
 	if (job->phase == TPE_QUEUED)
 		tpe_visit_begin(&visit, job->pool, TPE_VISIT_HOLD);
 	else if (job->pool)
-		ops_of(future)->unschedule(future);
+		tpe_future_ops_of(future)->unschedule(future);
 	tpe_job_withdraw(job);
 	if (visit.pool) {
 		tpe_job_unlock(job);

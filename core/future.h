@@ -38,12 +38,18 @@ struct tpe_future {
 
 struct tpe_future_ops {
 	struct tpe_job_ops job;
-	/* All optional. The second and third are called under the job's lock. */
+	/* All optional. All but the first and the last are called under the job's lock. */
 	int (*invoke)(tpe_future *future);      /* in place of calling `call` */
 	void (*unschedule)(tpe_future *future); /* a loose one that has a pool is being cancelled */
 	int (*repeat)(tpe_future *future); /* after a run: 0 if it will run again, or why not */
+	tpe_future *(*source)(tpe_future *future); /* that a loose one waits for, or NULL */
 	void (*ended)(tpe_future *future);
 };
+
+TPE_INLINE const struct tpe_future_ops *tpe_future_ops_of(const tpe_future *future)
+{
+	return TPE_CONTAINER(future->job.ops, const struct tpe_future_ops, job);
+}
 
 void tpe_future_run(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footing footing);
 void tpe_future_drop(struct tpe_job *job, int why);

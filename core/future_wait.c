@@ -14,7 +14,16 @@ struct survey {
 	size_t running_here;
 	size_t running_elsewhere;
 	size_t queued;
+	size_t continuations; /* that are loose */
 };
+
+/* What a continuation waits for, nearest first, with a reference to each job. */
+struct chain {
+	tpe_future **links;
+	size_t count, capacity;
+};
+
+enum chain_state { CHAIN_MOVED, CHAIN_WAITS, CHAIN_WAITS_FOR_US };
 
 struct nested_run {
 	struct tpe_worker *worker;
@@ -48,6 +57,12 @@ bool tpe_future_help_and_unlock(tpe_future *future)
 	return true;
 }
 
+/* Needs the lock. */
+static bool runs_here(const struct tpe_job *job)
+{
+	return job->runner && job->runner->thread == &tpe_this_thread;
+}
+
 static struct survey take_survey(tpe_future *const *futures, size_t count,
                                  struct interest *interests)
 {
@@ -59,7 +74,7 @@ static struct survey take_survey(tpe_future *const *futures, size_t count,
 		tpe_job_lock(job);
 		const enum tpe_phase phase = job->phase;
 
-		if (job->runner && job->runner->thread == &tpe_this_thread)
+		if (runs_here(job))
 			survey.running_here++;
 		else if (phase == TPE_TAKEN)
 			survey.running_elsewhere++;
@@ -67,6 +82,8 @@ static struct survey take_survey(tpe_future *const *futures, size_t count,
 		if (phase == TPE_ENDED)
 			break;
 		survey.queued += phase == TPE_QUEUED;
+		survey.continuations +=
+		        phase == TPE_LOOSE && tpe_future_ops_of(futures[survey.ended])->source;
 		interests[survey.ended].seen = phase;
 	}
 	return survey;
@@ -94,6 +111,79 @@ static void rescue(struct tpe_job *job)
 		tpe_crew_rescue(visit.pool);
 }
 
+/* Returns it with a reference to its job, or NULL. */
+static tpe_future *retain_source(tpe_future *future)
+{
+	const struct tpe_future_ops *const ops = tpe_future_ops_of(future);
+
+	tpe_job_lock(&future->job);
+	tpe_future *const source =
+	        ops->source && future->job.phase == TPE_LOOSE ? ops->source(future) : NULL;
+
+	if (source) {
+		tpe_job_lock(&source->job);
+		tpe_job_count_references(&source->job, 1);
+		tpe_job_unlock(&source->job);
+	}
+	tpe_job_unlock(&future->job);
+	return source;
+}
+
+/* If memory is short the chain is too, and the waiter's next look tries again. */
+static void trace_chain(struct chain *chain, tpe_future *future)
+{
+	for (;; chain->links[chain->count++] = future) {
+		if (chain->count == chain->capacity) {
+			tpe_future **const links = reallocarray(
+			        chain->links, chain->capacity * 2 + 8, sizeof(tpe_future *));
+
+			if (!links)
+				return;
+			chain->links = links;
+			chain->capacity = chain->capacity * 2 + 8;
+		}
+		future = retain_source(future);
+		if (!future)
+			return;
+	}
+}
+
+static void release_chain(struct chain *chain)
+{
+	while (chain->count > 0)
+		tpe_job_release(&chain->links[--chain->count]->job);
+	free(chain->links);
+}
+
+/* Does for the calls that a continuation waits for, oldest first, what a wait on each would. */
+static enum chain_state follow_chain(tpe_future *future, bool may_help)
+{
+	struct chain chain TPE_ON_EXIT(release_chain) = {0};
+	bool helped = false;
+
+	trace_chain(&chain, future);
+	while (chain.count > 0) {
+		tpe_future *const link = chain.links[chain.count - 1];
+
+		helped |= may_help && !tpe_interrupted() && !tpe_future_has_ended(future) &&
+		          help_one(&link, 1);
+		if (!tpe_future_has_ended(link))
+			break;
+		tpe_job_release(&chain.links[--chain.count]->job);
+	}
+	if (helped || chain.count == 0)
+		return helped ? CHAIN_MOVED : CHAIN_WAITS;
+
+	struct tpe_job *const oldest = &chain.links[chain.count - 1]->job;
+
+	rescue(oldest);
+	tpe_job_lock(oldest);
+	const bool ours = runs_here(oldest);
+
+	tpe_job_unlock(oldest);
+	return ours ? CHAIN_WAITS_FOR_US : CHAIN_WAITS;
+}
+
 /* Sleeps, unless a future has ended or been queued since the survey. */
 static void sleep_on(tpe_future *const *futures, size_t count, struct interest *interests,
                      tpe_instant deadline, tpe_duration recheck)
@@ -116,23 +206,36 @@ static void sleep_on(tpe_future *const *futures, size_t count, struct interest *
 static int await_any(tpe_future *const *futures, size_t count, struct interest *interests,
                      tpe_instant deadline, enum tpe_patience patience)
 {
-	for (;;) {
+	for (size_t round = 0;; round++) {
 		const struct survey survey = take_survey(futures, count, interests);
 		const int status = tpe_wait_status(deadline, patience);
+		const bool may_help =
+		        status == 0 && deadline == TPE_FOREVER && survey.running_elsewhere == 0;
 
 		if (survey.ended < count)
 			return 0;
 		if (survey.running_here == count && deadline != 0)
 			return -EDEADLK;
-		if (status == 0 && deadline == TPE_FOREVER && survey.queued > 0 &&
-		    survey.running_elsewhere == 0 && help_one(futures, count))
+		if (may_help && survey.queued > 0 && help_one(futures, count))
 			continue;
+
+		/* One chain a round, since the futures may all be links of the same one. */
+		const enum chain_state chain =
+		        survey.continuations > 0 && deadline != 0
+		                ? follow_chain(futures[round % count], may_help)
+		                : CHAIN_WAITS;
+
+		if (chain == CHAIN_MOVED)
+			continue;
+		if (chain == CHAIN_WAITS_FOR_US && count == 1)
+			return -EDEADLK;
 		for (size_t i = 0; i < count && survey.queued > 0; i++)
 			rescue(&futures[i]->job);
 		if (status != 0)
 			return status;
 		sleep_on(futures, count, interests, deadline,
-		         survey.queued > 0 ? TPE_WATCH_INTERVAL : TPE_FOREVER);
+		         survey.queued + survey.continuations > 0 ? TPE_WATCH_INTERVAL
+		                                                  : TPE_FOREVER);
 	}
 }
 

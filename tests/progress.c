@@ -241,7 +241,7 @@ static int wait_for_group(void *group)
 	return tpe_group_wait(group, TPE_FOREVER);
 }
 
-enum { FOR_FUTURE, FOR_GROUP, WAITS };
+enum { FOR_FUTURE, FOR_CONTINUATION, FOR_GROUP, WAITS };
 
 START_TEST(a_sleeping_waiter_rescues_a_task_whose_worker_was_not_replaced)
 {
@@ -250,6 +250,7 @@ START_TEST(a_sleeping_waiter_rescues_a_task_whose_worker_was_not_replaced)
 	tpe_pool *pool = variant_pool_from(UNBOUNDED, &config, "core=1");
 	struct gate gate = {0};
 	struct probe probe = {0};
+	struct probe sequel = {0};
 	tpe_call call = TPE_CALL_INIT;
 	tpe_group *group = NULL;
 	tpe_future *future = NULL;
@@ -260,7 +261,13 @@ START_TEST(a_sleeping_waiter_rescues_a_task_whose_worker_was_not_replaced)
 	OK(tpe_execute(pool, exit_after_gate, &gate));
 	OK(tpe_group_create(&group, pool));
 	OK(tpe_group_submit(group, &call, &future));
-	if (_i == FOR_FUTURE)
+	if (_i == FOR_CONTINUATION) {
+		tpe_future *source = future;
+
+		future = then_probe(source, NULL, &sequel);
+		tpe_future_release(source);
+	}
+	if (_i != FOR_GROUP)
 		caller_block(&waiter, get_future, future);
 	else
 		caller_block(&waiter, wait_for_group, group);

@@ -33,6 +33,11 @@ static int call_then(tpe_future *future)
 	return future->then(self->source, future->arg, &future->result);
 }
 
+static tpe_future *source_of(tpe_future *future)
+{
+	return continuation_of(&future->job)->source;
+}
+
 /* One that never ran lets go of its source when it has ended and is no longer listening. */
 static void ended(tpe_future *future)
 {
@@ -127,6 +132,7 @@ int tpe_future_then(tpe_future *future, tpe_pool *pool, tpe_then_fn *then, void 
 {
 	static const struct tpe_future_ops ops = {.job = {TPE_FUTURE_JOB_OPS, .unevictable = true},
 	                                          .invoke = call_then,
+	                                          .source = source_of,
 	                                          .ended = ended};
 	int status = then ? tpe_future_check(future) : -EINVAL;
 

@@ -40,14 +40,16 @@ TPE_API int tpe_submit_call(tpe_pool *pool, const tpe_call *call, tpe_future **o
  * tpe_future_get() waits for the future to end. On success it stores the result, unless `result` is
  * NULL. Hooks finish before a future ends, so after 0, -TPE_EFAILED or -ECANCELED the call's
  * argument can be freed. A worker that waits with TPE_FOREVER on a future still queued in its own
- * pool runs that call itself, and never any other.
+ * pool runs that call itself. For a continuation it also runs the queued calls that this follows.
+ * It never runs any other.
  *
  * tpe_future_error() gives the call's own error or why it was dropped, and 0 if it succeeded or has
  * not ended.
  *
  * tpe_future_cancel() returns true only if it prevented a start; the call's place in the queue is
  * then free. A running call is only interrupted, and only if `interrupt` is set. Its future ends
- * when it returns: with its result if it succeeded, and with -ECANCELED if not.
+ * when it returns: with its result if it succeeded, and with -ECANCELED if not. For a periodic
+ * timer, see tpe_schedule().
  *
  * tpe_future_release() gives up the handle, at any time, and does not cancel. NULL is a no-op. A
  * future may outlive its pool.
@@ -55,7 +57,8 @@ TPE_API int tpe_submit_call(tpe_pool *pool, const tpe_call *call, tpe_future **o
  * # Return value
  *
  * tpe_future_get() returns 0, -TPE_EFAILED, -ECANCELED (cancelled, discarded, expired or drained),
- * -ETIMEDOUT, -EINTR, or -EDEADLK if the calling thread is running that very call.
+ * -ETIMEDOUT, -EINTR, or -EDEADLK if the calling thread is running that very call, or one that
+ * it follows.
  */
 TPE_API int tpe_future_get(tpe_future *future, tpe_duration timeout, void **result);
 TPE_API int tpe_future_error(const tpe_future *future);
@@ -86,9 +89,10 @@ TPE_API int tpe_future_wait_any(tpe_future *const *futures, size_t count, tpe_du
  *
  * # Return value
  *
- * 0 on success. -ETIMEDOUT, -EINTR, or the error of a refused submission. If the calls have ended
- * without success, -TPE_EFAILED if any failed, and otherwise -ECANCELED. An empty set is 0 for
- * tpe_invoke_all() and -EINVAL for tpe_invoke_any().
+ * tpe_invoke_all() returns 0 if every call succeeded, and tpe_invoke_any() if one did. Otherwise
+ * -ETIMEDOUT, -EINTR, or the error of a refused submission; or, once all have ended, -TPE_EFAILED
+ * if any failed and -ECANCELED if none did. An empty set is 0 for tpe_invoke_all() and -EINVAL for
+ * tpe_invoke_any().
  */
 typedef struct tpe_invocation {
 	tpe_call_fn *call;
@@ -112,7 +116,8 @@ TPE_API int tpe_invoke_any(tpe_pool *pool, tpe_invocation *calls, size_t count,
  * With a NULL pool, `then` runs in the thread that ends the future, or in this call if it has
  * ended. With a pool it is queued there, beyond the capacity if need be, and is never evicted or
  * passed to the policy. A pool that is shutting down still takes it; if the pool has stopped or is
- * gone, the continuation's future ends with -ECANCELED.
+ * gone, the continuation's future ends with -ECANCELED. Then, as after cancelling that future,
+ * `then` is never called and `arg` is still the caller's.
  *
  * # Return value
  *

@@ -25,7 +25,7 @@ struct tpe_factory_ops;
  * on_thread_exit has run.
  *
  * tpe_pool_destroy() shuts the pool down, lets what is queued run, joins the workers and frees the
- * pool. NULL is a no-op.
+ * pool. Interruption does not end this wait. NULL is a no-op.
  *
  * # Return value
  *

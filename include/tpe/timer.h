@@ -17,10 +17,10 @@
  * a run has ended are skipped, unless TPE_REPEAT_CATCH_UP asks for them. With a fixed delay, a run
  * falls due `gap` after the last one ended. Runs never overlap.
  *
- * A run that returns an error fails the future and reaches on_uncaught. A periodic future ends only
- * so, or with -ECANCELED. Cancelling it returns true even while a run is in progress, so get it
- * before freeing `arg`. If there is no memory to queue a run, the future ends with -ECANCELED and
- * the error -ENOMEM.
+ * Any timer's run that returns an error fails the future and reaches on_uncaught. A periodic future
+ * ends only so, or with -ECANCELED. Cancelling it returns true even while a run is in progress, so
+ * get it before freeing `arg`. If there is no memory to queue a run, the future ends with
+ * -ECANCELED and the error -ENOMEM.
  *
  * Shutdown cancels the timers that are not yet due. With the keep_timers setting, one-shot timers
  * still run after tpe_pool_shutdown(), and termination waits for them.

@@ -32,7 +32,7 @@
  *
  * Time is monotonic and its arithmetic saturates. A timeout of 0 only checks, TPE_FOREVER never
  * expires, and a negative one is -EINVAL. In an interrupted task, a call that would have to wait
- * returns -EINTR.
+ * returns -EINTR, unless its page says that it always finishes or waits.
  *
  * # Lifetimes
  *

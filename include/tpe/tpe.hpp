@@ -5,6 +5,10 @@
 #ifndef TPE_TPE_HPP
 #define TPE_TPE_HPP
 
+#if __cplusplus < 201703L
+#error "<tpe/tpe.hpp> needs C++17"
+#endif
+
 #include <chrono>
 #include <cmath>
 #include <cstring>

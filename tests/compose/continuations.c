@@ -263,6 +263,72 @@ START_TEST(attaching_races_the_end)
 }
 END_TEST
 
+struct nested_chain {
+	tpe_pool *pool;
+	tpe_pool *target;
+	int links;
+	struct sight sight;
+	struct probe bystander;
+};
+
+static int build_and_get_chain(void *chain, void **result)
+{
+	struct nested_chain *self = chain;
+	tpe_future *last = NULL;
+	int status = tpe_execute(self->pool, probe_run, &self->bystander);
+
+	status |= tpe_submit(self->pool, idle_call, NULL, &last);
+	for (int i = 0; i < self->links; i++) {
+		tpe_future *source = last;
+
+		status |= tpe_future_then(source, self->target, look, &self->sight, &last);
+		tpe_future_release(source);
+	}
+	status |= tpe_future_get(last, TPE_FOREVER, result);
+	tpe_future_release(last);
+	return status | self->bystander.runs;
+}
+
+START_TEST(the_only_worker_runs_the_chain_that_it_waits_for_and_nothing_else)
+{
+	struct nested_chain chain = {.pool = pool_of("core=1"), .links = _i / 2 ? 50000 : 1};
+
+	chain.target = _i % 2 ? chain.pool : NULL;
+	ASSERT_ENDS(submitted(chain.pool, build_and_get_chain, &chain), 0, 0);
+	OK(tpe_pool_destroy(chain.pool));
+	ck_assert_int_eq(chain.sight.calls, chain.links);
+	ck_assert_int_eq(chain.bystander.runs, 1);
+}
+END_TEST
+
+struct own_sequel {
+	struct gate gate;
+	tpe_future *future;
+};
+
+static int get_own_sequel(void *sequel, void **result)
+{
+	struct own_sequel *self = sequel;
+
+	gate_pass(&self->gate);
+	return tpe_future_get(self->future, TPE_FOREVER, result);
+}
+
+START_TEST(a_call_cannot_wait_for_its_own_continuation)
+{
+	tpe_pool *pool = pool_of("core=2");
+	struct own_sequel sequel = {0};
+	struct sight sight = {0};
+	tpe_future *first = submitted(pool, get_own_sequel, &sequel);
+
+	sequel.future = continued(first, pool, look, &sight);
+	gate_open(&sequel.gate);
+	ASSERT_ENDS(first, -TPE_EFAILED, -EDEADLK);
+	ASSERT_ENDS(sequel.future, 0, 0);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("continuations");
@@ -278,5 +344,8 @@ Suite *make_suite(void)
 	tcase_add_loop_test(tcase, its_pool_may_end_first, 0, 3);
 	tcase_add_loop_test(tcase, a_million_links_fit_a_small_stack, 0, 3);
 	tcase_add_test(tcase, attaching_races_the_end);
+	tcase_add_loop_test(
+	        tcase, the_only_worker_runs_the_chain_that_it_waits_for_and_nothing_else, 0, 4);
+	tcase_add_test(tcase, a_call_cannot_wait_for_its_own_continuation);
 	return suite;
 }
