@@ -7,7 +7,8 @@ enum { PLACES_PER_PAUSE = 8, MAX_PAUSES_PER_LOOK = 96 };
 
 struct room_wait {
 	tpe_pool *pool;
-	int64_t wanted; /* vacant places */
+	int64_t wanted;            /* vacant places */
+	const struct tpe_job *job; /* that is being submitted, or NULL */
 	tpe_instant deadline;
 };
 
@@ -33,34 +34,47 @@ static bool spin(const struct room_wait *wait)
 	return tpe_spin_note(record, false);
 }
 
-/*
- * For a parked worker that counts as waiting and sees no room. Only workers make room, and each
- * looked for it after the last that it made, so if all of them are here then none will come.
- */
-static bool all_workers_wait(tpe_pool *pool)
+/* One that has retired is out of the count, and makes no room. */
+static bool is_serving_worker(const tpe_pool *pool)
 {
-	pthread_mutex_lock(&pool->lock); /* without it, the count may dip for a moment */
-	const bool all = tpe_load(&pool->workers_awaiting_room) >= tpe_count_of(pool->control);
+	const struct tpe_worker *const worker = tpe_worker_of(pool);
 
-	pthread_mutex_unlock(&pool->lock);
-	return all;
+	return worker && !worker->retired;
+}
+
+static size_t count_followers(const struct tpe_job *job, const tpe_pool *pool)
+{
+	return job && job->ops->count_followers ? job->ops->count_followers(job, pool) : 0;
 }
 
 /* The places that cannot become vacant for as long as the calling thread waits. */
-static uint64_t count_withheld(const tpe_pool *pool)
+static uint64_t count_withheld(const struct room_wait *wait)
 {
-	uint64_t places = pool->room.kind == TPE_ROOM_HAND_OFF && tpe_worker_of(pool);
+	const tpe_pool *const pool = wait->pool;
+	uint64_t places = count_followers(wait->job, pool);
 
 	for (const struct tpe_holdup *holdup = tpe_this_thread.holdup; holdup;
 	     holdup = holdup->outer)
-		places += holdup->count_places(holdup, pool);
-	return places;
+		places += count_followers(holdup->job, pool);
+	return places + (pool->room.kind == TPE_ROOM_HAND_OFF && is_serving_worker(pool));
 }
 
-static uint64_t most_places(const tpe_pool *pool)
+/*
+ * For a parked thread that counts as waiting and sees no room. Only workers make room, and each
+ * looked for it after the last that it made, so if all of them are here then none will come. Nor
+ * will it if the waiters withhold every place that there can be.
+ */
+static bool is_deadlocked(tpe_pool *pool, bool is_worker, bool withholds)
 {
-	return pool->room.kind == TPE_ROOM_HAND_OFF ? tpe_load(&pool->max_workers)
-	                                            : tpe_load(&pool->room.capacity);
+	pthread_mutex_lock(&pool->lock); /* without it, the count may dip for a moment */
+	const uint32_t workers = tpe_count_of(pool->control);
+	const uint64_t places =
+	        pool->room.kind == TPE_ROOM_HAND_OFF ? workers : pool->room.capacity;
+	const bool deadlocked = (is_worker && tpe_load(&pool->workers_awaiting_room) >= workers) ||
+	                        (withholds && tpe_load(&pool->places_withheld) >= places);
+
+	pthread_mutex_unlock(&pool->lock);
+	return deadlocked;
 }
 
 /* Whether waiting could end only by a wake-up. A thread that failed to start is worth a retry. */
@@ -90,37 +104,39 @@ static int sleep_until_woken(const struct room_wait *wait, const struct tpe_seek
 static int sleep_unless_deadlocked(const struct room_wait *wait, const struct tpe_seeker *seeker)
 {
 	tpe_pool *const pool = wait->pool;
-	const bool is_worker = tpe_worker_of(pool) != NULL;
-	const uint64_t ours = count_withheld(pool);
-	const uint64_t withheld = tpe_add(&pool->places_withheld, ours) + ours;
+	const bool is_worker = is_serving_worker(pool);
+	const uint64_t withheld = count_withheld(wait);
 	int status = 0;
 
+	tpe_add(&pool->places_withheld, withheld);
 	tpe_add(&pool->workers_awaiting_room, is_worker);
-	if ((ours > 0 && withheld >= most_places(pool)) || (is_worker && all_workers_wait(pool)))
+	if (is_deadlocked(pool, is_worker, withheld > 0))
 		status = may_go_on(wait) ? 0 : -EDEADLK;
 	else /* nobody tells us when more tasks line up behind ours */
 		status = sleep_until_woken(wait, seeker, TPE_RESCUE_INTERVAL);
 	tpe_sub(&pool->workers_awaiting_room, is_worker);
-	tpe_sub(&pool->places_withheld, ours);
+	tpe_sub(&pool->places_withheld, withheld);
 	return status;
 }
 
 static int park(const struct room_wait *wait)
 {
 	tpe_pool *const pool = wait->pool;
+	const bool may_deadlock = is_serving_worker(pool) || tpe_this_thread.holdup ||
+	                          (wait->job && wait->job->ops->count_followers);
 	struct tpe_seeker seeker;
 	int status = 0;
 
 	tpe_seekers_park(&pool->room.submitters, &seeker);
-	if (may_go_on(wait))
-		status = 0;
-	else if (tpe_worker_of(pool) || tpe_this_thread.holdup)
-		status = sleep_unless_deadlocked(wait, &seeker);
-	else /* one that wants no place can miss its turn to one that does */
-		status = sleep_until_woken(wait, &seeker,
-		                           wait->wanted > 0 && has_all_workers(pool)
-		                                   ? TPE_FOREVER
-		                                   : TPE_RESCUE_INTERVAL);
+	for (bool stays = true;
+	     stays && status == 0 && !tpe_load(&seeker.woken) && !may_go_on(wait);) {
+		/* One that wants no place can miss its turn to one that does. */
+		stays = wait->wanted > 0 && has_all_workers(pool);
+		status = may_deadlock
+		                 ? sleep_unless_deadlocked(wait, &seeker)
+		                 : sleep_until_woken(wait, &seeker,
+		                                     stays ? TPE_FOREVER : TPE_RESCUE_INTERVAL);
+	}
 	tpe_seekers_unpark(&pool->room.submitters, &seeker);
 	return status;
 }
@@ -148,7 +164,8 @@ static void pass_on(const struct room_wait *wait)
 int tpe_await_room(tpe_pool *pool, const tpe_task *task, tpe_instant deadline)
 {
 	TPE_VISIT(visit, pool, TPE_VISIT_ONLY);
-	const struct room_wait wait TPE_ON_EXIT(pass_on) = {pool, task ? 1 : 0, deadline};
+	const struct room_wait wait TPE_ON_EXIT(pass_on) = {
+	        pool, task ? 1 : 0, task ? tpe_job_of(task) : NULL, deadline};
 	enum tpe_admission admission = TPE_SATURATED;
 	int status = 0;
 

@@ -55,6 +55,8 @@ struct tpe_job_ops {
 	enum tpe_admission (*admit)(struct tpe_job *job, tpe_pool *pool, struct tpe_visit *visit);
 	/* Optional. It has left the queue for a handler's hands. */
 	void (*evicted)(struct tpe_job *job);
+	/* Optional. The tasks that wait behind it, with a place in that pool. */
+	size_t (*count_followers)(const struct tpe_job *job, const tpe_pool *pool);
 	bool exclusive;   /* only its task refers to it, so it needs no lock */
 	bool removable;   /* tpe_pool_remove() looks at its cargo */
 	bool unevictable; /* it was queued with no way to refuse it */

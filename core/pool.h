@@ -72,8 +72,10 @@ struct tpe_extension_ops {
 
 enum { TPE_EXTENSIONS = 2 }; /* compose/extensions.h gives out the slots */
 
-/* Lock order: a group, a job, then a timer heap; the pool, a queue, then a job or a thread.
- * A continuation comes before its source. */
+/*
+ * Lock order: a group, a job, then its source or a timer heap; the pool, a queue, then a job or a
+ * thread.
+ */
 struct tpe_pool {
 	/* Read for every task. The atomic ones are written under lock. */
 	uint32_t control;     /* atomic: the state, then 29 bits of worker count */

@@ -22,11 +22,10 @@ struct tpe_frame {
 	unsigned blocking;  /* depth of tpe_blocking_begin() */
 };
 
-/* Work in a thread's hands that other tasks wait behind. These nest too. */
+/* A job in a thread's hands that other tasks may wait behind. These nest too. */
 struct tpe_holdup {
 	const struct tpe_holdup *outer;
-	/* The places that those tasks have in the pool, and keep until the thread moves on. */
-	size_t (*count_places)(const struct tpe_holdup *self, const tpe_pool *pool);
+	const struct tpe_job *job; /* NULL once it has gone or is somebody else's */
 };
 
 struct tpe_thread {

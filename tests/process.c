@@ -169,6 +169,41 @@ START_TEST(a_child_that_returns_from_its_task_does_not_repeat_the_backlog)
 }
 END_TEST
 
+struct forking_loop {
+	struct gate gate;
+	pid_t child;
+};
+
+/* The caller forks while a helper is held in the other range. */
+static void fork_beside_helper(size_t begin UNUSED, size_t end UNUSED, void *loop)
+{
+	struct forking_loop *self = loop;
+
+	if (tpe_worker_index() >= 0) {
+		gate_pass(&self->gate);
+		return;
+	}
+	gate_await_arrivals(&self->gate, 1);
+	self->child = fork();
+	gate_open(&self->gate);
+}
+
+START_TEST(a_child_does_not_wait_for_the_helpers_of_a_loop)
+{
+	tpe_pool *pool = pool_of("core=1");
+	struct forking_loop loop = {.child = -1};
+	const int result = tpe_parallel_for(pool, 0, 2, 1, fork_beside_helper, &loop);
+	int status = -1;
+
+	if (loop.child == 0)
+		_exit(result != -ECHILD);
+	OK(result);
+	ck_assert_int_eq(waitpid(loop.child, &status, 0), loop.child);
+	OK(status);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 static int exit_with_7(void *unused UNUSED)
 {
 	exit(7);
@@ -361,6 +396,7 @@ Suite *make_suite(void)
 	add_queues(tcase, a_task_can_fork, ALL_QUEUES);
 	add_queues(tcase, a_child_that_returns_from_its_task_does_not_repeat_the_backlog,
 	           HOLDING_QUEUES);
+	tcase_add_test(tcase, a_child_does_not_wait_for_the_helpers_of_a_loop);
 	add_queues(tcase, a_pool_without_threads_is_inert_in_a_child_too, HOLDING_QUEUES);
 	add_queues(tcase, a_child_does_not_wait_for_an_inherited_non_daemon_pool, ALL_QUEUES);
 

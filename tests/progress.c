@@ -15,6 +15,11 @@ static int execute_keyed_offer(void *offer)
 	return execute_keyed_probe(self->pool, &self->probe);
 }
 
+static const struct {
+	const char *queue;
+	int capacity;
+} one_place[] = {{"bounded:1", 1}, {"synchronous", 0}};
+
 struct overfill {
 	tpe_pool *pool;
 	struct probe probes[2];
@@ -31,10 +36,12 @@ static void overfill_own_key(void *overfill)
 
 START_TEST(a_keyed_task_does_not_wait_for_room_that_its_own_key_holds)
 {
-	struct overfill overfill = {.pool = pool_of("core=2 queue=bounded:1 policy=block")};
+	struct overfill overfill = {
+	        .pool = pool_of("core=2 max=4 queue=%s policy=block", one_place[_i].queue)};
 	const tpe_task task = {.run = overfill_own_key, .arg = &overfill};
 
 	ck_assert_int_eq(tpe_pool_prestart(overfill.pool, 2), 2);
+	OK(tpe_pool_await_idle(overfill.pool, PATIENCE));
 	OK(tpe_execute_keyed(overfill.pool, 1, &task));
 	OK(tpe_pool_await_idle(overfill.pool, PATIENCE));
 	OK(overfill.results[0]);
@@ -66,11 +73,6 @@ static int execute_keyed_guest(void *guest)
 
 	return tpe_execute_keyed(((struct keyed_guest *)guest)->offer.pool, 1, &task);
 }
-
-static const struct {
-	const char *queue;
-	int capacity;
-} one_place[] = {{"bounded:1", 1}, {"synchronous", 0}};
 
 START_TEST(nor_does_one_that_its_submitter_runs)
 {
@@ -131,10 +133,78 @@ START_TEST(a_key_in_another_threads_hands_is_no_deadlock)
 	gate_open(&gate);
 	gate_open(&late.gate);
 	ck_assert_int_eq(caller_result(&worker), -ETIMEDOUT);
+	/* For the thread that does have it, no room will ever come. */
+	ck_assert_int_eq(tpe_execute_timed(pool, &victim, PATIENCE), -EDEADLK);
 	tpe_task_drop(&victim, -ECANCELED);
 	OK(tpe_pool_destroy(pool));
 	ASSERT_DROPPED(&evicted);
 	ASSERT_RAN(&follower);
+}
+END_TEST
+
+START_TEST(a_waiter_that_looks_for_deadlocks_keeps_its_turn)
+{
+	tpe_pool *pool = pool_of("core=1 queue=bounded:1");
+	tpe_pool *other = pool_of("core=1");
+	struct gate gate = {0};
+	struct offer first = {.pool = pool};
+	struct gate last_gate = {0};
+	struct offer second = {.pool = pool, .probe.gate = &last_gate};
+	struct caller keyed = {.call = execute_offer_patiently, .arg = &first};
+	const tpe_task task = {.run = caller_run, .arg = &keyed};
+	struct caller submitter;
+
+	occupy(pool, &gate, 1);
+	OK(tpe_execute(pool, do_nothing, NULL));
+	OK(tpe_execute_keyed(other, 1, &task));
+	caller_await_asleep(&keyed);
+	caller_block(&submitter, execute_offer_patiently, &second);
+	OK(tpe_sleep(20 * MOMENT)); /* several looks */
+	gate_open(&gate);
+	gate_await_arrivals(&last_gate, 1);
+	ASSERT_RAN(&first.probe);
+	gate_open(&last_gate);
+	OK(caller_result(&submitter));
+	OK(tpe_pool_destroy(other));
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
+struct parting_offer {
+	struct late_offer late;
+	atomic_int exits;
+	atomic_int result;
+};
+
+static void offer_at_first_exit(void *parting)
+{
+	struct parting_offer *self = parting;
+
+	if (self->exits++ == 0)
+		self->result = offer_for_a_while(&self->late);
+}
+
+START_TEST(a_retired_worker_does_not_count_as_waiting_for_room)
+{
+	struct parting_offer parting = {0};
+	tpe_config config = TPE_CONFIG_INIT;
+	struct gate gate = {0};
+
+	config.settings = "core=0 max=1 keep-alive=1ms queue=bounded:1";
+	config.on_thread_exit = offer_at_first_exit;
+	config.user_data = &parting;
+
+	tpe_pool *pool = parting.late.offer.pool = pool_from(&config);
+
+	OK(tpe_execute(pool, do_nothing, NULL));
+	gate_await_arrivals(&parting.late.gate, 1);
+	occupy(pool, &gate, 1);
+	OK(tpe_execute(pool, do_nothing, NULL));
+	gate_open(&parting.late.gate);
+	EVENTUALLY(parting.result != 0);
+	ck_assert_int_eq(parting.result, -ETIMEDOUT);
+	gate_open(&gate);
+	OK(tpe_pool_destroy(pool));
 }
 END_TEST
 
@@ -428,9 +498,12 @@ Suite *make_suite(void)
 	Suite *suite = suite_create("progress");
 	TCase *tcase = add_case(suite, "progress");
 
-	tcase_add_test(tcase, a_keyed_task_does_not_wait_for_room_that_its_own_key_holds);
+	tcase_add_loop_test(tcase, a_keyed_task_does_not_wait_for_room_that_its_own_key_holds, 0,
+	                    COUNT_OF(one_place));
 	tcase_add_loop_test(tcase, nor_does_one_that_its_submitter_runs, 0, COUNT_OF(one_place));
 	tcase_add_test(tcase, a_key_in_another_threads_hands_is_no_deadlock);
+	tcase_add_test(tcase, a_waiter_that_looks_for_deadlocks_keeps_its_turn);
+	tcase_add_test(tcase, a_retired_worker_does_not_count_as_waiting_for_room);
 	tcase_add_test(tcase, every_throttled_keyed_submitter_goes_on_once_the_backlog_fits);
 	tcase_add_test(tcase, a_worker_tries_again_for_a_thread_before_it_reports_a_deadlock);
 	tcase_add_loop_test(tcase, a_task_is_not_handed_to_a_worker_that_still_runs_user_code, 0,

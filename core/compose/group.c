@@ -147,7 +147,8 @@ int tpe_group_submit(tpe_group *group, const tpe_call *call, tpe_future **out)
 
 bool tpe_group_try_add(tpe_group *group, tpe_run_fn *run, void *arg)
 {
-	return add_member(group, &helper_ops, &(tpe_call){.arg = arg}, run, NULL) == 0;
+	return check_group(group) == 0 &&
+	       add_member(group, &helper_ops, &(tpe_call){.arg = arg}, run, NULL) == 0;
 }
 
 /* Needs the lock. Goes round the list once; members may leave meanwhile, but none can join. */

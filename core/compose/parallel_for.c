@@ -13,6 +13,8 @@ enum {
 	/* Calling a helper and waiting for it costs more than it saves on a loop this short. */
 	BRIEF_LOOP = 3 * TPE_MICROSECONDS,
 	LONGEST_SOLO = 2 * BRIEF_LOOP,
+	/* If a loop turns out not to be brief, helpers come at most one such range late. */
+	SOLO_RANGES_PER_SHARE = 4,
 };
 
 /* The body of this thread's last loop, if that was brief. Only a hint. */
@@ -62,14 +64,26 @@ static uint64_t run_range(struct loop *loop, uint64_t least, uint64_t most)
 	}
 }
 
-static void run_adaptive_ranges(struct loop *loop, tpe_instant until)
+static uint64_t part_of_share(const struct loop *loop, uint64_t parts)
 {
-	const uint64_t first = loop->count / loop->participants / FIRST_RANGES_PER_SHARE + 1;
+	return loop->count / loop->participants / parts + 1;
+}
+
+static void take_part(void *arg)
+{
+	struct loop *const loop = arg;
+
+	if (loop->grain) {
+		while (run_range(loop, loop->grain, loop->grain) > 0)
+			continue;
+		return;
+	}
+
+	const uint64_t first = part_of_share(loop, FIRST_RANGES_PER_SHARE);
 	const uint64_t least = first / LAST_RANGES_PER_FIRST + 1;
 	tpe_instant began = tpe_now();
 
-	for (uint64_t most = first, size;
-	     began < until && (size = run_range(loop, least, most)) > 0;) {
+	for (uint64_t most = first, size; (size = run_range(loop, least, most)) > 0;) {
 		const tpe_instant now = tpe_now();
 		const uint64_t growth = (uint64_t)(WORTHWHILE_RANGE / (now - began + 1));
 
@@ -78,23 +92,13 @@ static void run_adaptive_ranges(struct loop *loop, tpe_instant until)
 	}
 }
 
-static void take_part(void *arg)
-{
-	struct loop *const loop = arg;
-
-	if (loop->grain == 0) {
-		run_adaptive_ranges(loop, TPE_FOREVER);
-		return;
-	}
-	while (run_range(loop, loop->grain, loop->grain) > 0)
-		continue;
-}
-
 static void go_solo(void *arg)
 {
 	const struct solo *const solo = arg;
+	uint64_t size = part_of_share(solo->loop, FIRST_RANGES_PER_SHARE);
 
-	run_adaptive_ranges(solo->loop, solo->until);
+	while (run_range(solo->loop, size, size) > 0 && !tpe_passed(solo->until))
+		size = part_of_share(solo->loop, SOLO_RANGES_PER_SHARE);
 }
 
 /* With too few indexes, the first range would be much of the loop if the hint were wrong. */
@@ -135,6 +139,11 @@ struct crew {
 /* However the caller leaves, no helper may go on using its stack. */
 static void dismiss(struct crew *crew)
 {
+	if (tpe_pool_check(crew->group.pool) != 0) {
+		*crew->status =
+		        -ECHILD; /* the body has forked, and the helpers are in the parent */
+		return;
+	}
 	tpe_group_cancel_members(&crew->group, false);
 	if (tpe_group_await(&crew->group, TPE_FOREVER, TPE_UNINTERRUPTIBLE) == -TPE_EFAILED)
 		*crew->status = -TPE_EFAILED;

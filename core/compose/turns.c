@@ -8,8 +8,7 @@ enum { TASKS_PER_TURN = 16 };
 
 /* One owner's time with a strand. It ends by passing the strand on, even if the thread exits. */
 struct turn {
-	struct tpe_holdup holdup;
-	struct tpe_strand *strand; /* NULL once it has gone or is somebody else's */
+	struct tpe_holdup holdup; /* its job is the strand's */
 	tpe_pool *pool;
 	tpe_task task;
 	bool has_more;             /* there may be a ready task, and the strand holds no hold */
@@ -19,6 +18,11 @@ struct turn {
 static struct tpe_strand *strand_of(const struct tpe_job *job)
 {
 	return TPE_CONTAINER(job, struct tpe_strand, job);
+}
+
+static struct tpe_strand *strand_in(const struct turn *turn)
+{
+	return strand_of(turn->holdup.job);
 }
 
 void tpe_strand_hold_pool(struct tpe_strand *strand)
@@ -31,10 +35,10 @@ void tpe_strand_hold_pool(struct tpe_strand *strand)
 /* Needs the ready lock. After a stop, the tasks are the drain's. */
 static bool take_ready(struct turn *turn)
 {
-	struct tpe_shard *const shard = turn->strand->shard;
+	struct tpe_shard *const shard = strand_in(turn)->shard;
 
 	if (tpe_state_of(tpe_control(turn->pool)) >= TPE_STOP ||
-	    !tpe_task_list_pop(&turn->strand->ready, &turn->task))
+	    !tpe_task_list_pop(&strand_in(turn)->ready, &turn->task))
 		return false;
 	tpe_store(&shard->left, shard->left + 1);
 	return true;
@@ -43,7 +47,7 @@ static bool take_ready(struct turn *turn)
 /* The turn's task has had its outcome. Returns false if no other takes its place. */
 static bool advance(struct turn *turn)
 {
-	struct tpe_strand *const strand = turn->strand;
+	struct tpe_strand *const strand = strand_in(turn);
 	struct tpe_shard *const shard = strand->shard;
 
 	if (turn->has_more) {
@@ -79,31 +83,31 @@ static bool advance(struct turn *turn)
 	}
 	tpe_unlock(&shard->lock);
 	if (!taken)
-		turn->strand = NULL;
+		turn->holdup.job = NULL;
 	return taken;
 }
 
 /* Sends the strand to the back of the queue, with the place that its current task has. */
 static int requeue(struct turn *turn)
 {
-	struct tpe_strand *const strand = turn->strand;
+	struct tpe_strand *const strand = strand_in(turn);
 	const tpe_task task = tpe_job_task(&strand->job, turn->task.priority);
 
 	strand->current = turn->task;
 	tpe_job_move(&strand->job, TPE_LOOSE, NULL);
-	turn->strand = NULL; /* already, since the factory may run after the offer */
+	turn->holdup.job = NULL; /* already, since the factory may run after the offer */
 
 	const int status = tpe_enqueue_owed(turn->pool, &task);
 
 	if (status != 0)
-		turn->strand = strand;
+		turn->holdup.job = &strand->job;
 	return status;
 }
 
 static void end_turn(struct turn *turn)
 {
 	tpe_this_thread.holdup = turn->holdup.outer;
-	while (turn->strand && advance(turn)) {
+	while (turn->holdup.job && advance(turn)) {
 		const int status = requeue(turn);
 
 		if (status != 0)
@@ -113,29 +117,11 @@ static void end_turn(struct turn *turn)
 		tpe_pool_leave(turn->pool, turn->hold == TPE_HOLDING);
 }
 
-static size_t count_followers(const struct tpe_holdup *holdup, const tpe_pool *pool)
+static void begin_turn(struct turn *turn, const struct tpe_job *job)
 {
-	const struct turn *const turn = TPE_CONTAINER(holdup, const struct turn, holdup);
-	const struct tpe_strand *const strand = turn->strand;
-
-	if (!strand || turn->pool != pool)
-		return 0;
-	tpe_shard_lock(strand->shard);
-	tpe_lock(&strand->shard->ready_lock);
-	const size_t count =
-	        tpe_task_list_length(&strand->ready) + tpe_task_list_length(&strand->waiting);
-
-	tpe_unlock(&strand->shard->ready_lock);
-	tpe_unlock(&strand->shard->lock);
-	return count;
-}
-
-static void begin_turn(struct turn *turn, struct tpe_strand *strand)
-{
-	*turn = (struct turn){.holdup = {tpe_this_thread.holdup, count_followers},
-	                      .strand = strand,
-	                      .pool = strand->shard->pool,
-	                      .task = strand->current};
+	*turn = (struct turn){.holdup = {tpe_this_thread.holdup, job},
+	                      .pool = strand_of(job)->shard->pool,
+	                      .task = strand_of(job)->current};
 	tpe_this_thread.holdup = &turn->holdup;
 }
 
@@ -150,7 +136,7 @@ void tpe_strand_run(struct tpe_job *job, struct tpe_frame *frame, enum tpe_footi
 {
 	struct turn turn TPE_ON_EXIT(end_turn);
 
-	begin_turn(&turn, strand_of(job));
+	begin_turn(&turn, job);
 	(void)footing;
 	for (unsigned ran = 1;; ran++) {
 		frame->error = tpe_run_loose(frame->pool, frame->worker, &turn.task, TPE_AS_NESTED);
@@ -168,7 +154,7 @@ void tpe_strand_drop(struct tpe_job *job, int why)
 {
 	struct turn turn TPE_ON_EXIT(end_turn);
 
-	begin_turn(&turn, strand_of(job));
+	begin_turn(&turn, job);
 	if (why != 0)
 		tpe_drop_loose(NULL, &turn.task, why);
 }
@@ -187,9 +173,27 @@ static void hold_while_evicted(struct tpe_job *job)
 	tpe_unlock(&shard->lock);
 }
 
+static size_t count_followers(const struct tpe_job *job, const tpe_pool *pool)
+{
+	const struct tpe_strand *const strand = strand_of(job);
+	struct tpe_shard *const shard = strand->shard;
+
+	if (shard->pool != pool)
+		return 0;
+	tpe_shard_lock(shard);
+	tpe_lock(&shard->ready_lock);
+	const size_t count =
+	        tpe_task_list_length(&strand->ready) + tpe_task_list_length(&strand->waiting);
+
+	tpe_unlock(&shard->ready_lock);
+	tpe_unlock(&shard->lock);
+	return count;
+}
+
 /* Nothing withdraws a strand, so only its table ever frees it. */
 const struct tpe_job_ops tpe_strand_ops = {.run = tpe_strand_run,
                                            .drop = tpe_strand_drop,
                                            .cargo = current_task,
                                            .evicted = hold_while_evicted,
+                                           .count_followers = count_followers,
                                            .exclusive = true};

@@ -51,7 +51,8 @@ TPE_API void tpe_group_destroy(tpe_group *group);
  * # Return value
  *
  * 0, also for an empty range. -EINVAL for a reversed one. -TPE_EFAILED if the body called
- * tpe_fail() or ended a worker's thread; the other ranges have still run.
+ * tpe_fail() or ended a worker's thread; the other ranges have still run. -ECHILD in the child of a
+ * body's fork(), unless the caller ran the whole loop alone.
  */
 typedef void tpe_range_fn(size_t begin, size_t end, void *arg);
 TPE_API int tpe_parallel_for(tpe_pool *pool, size_t begin, size_t end, size_t grain,

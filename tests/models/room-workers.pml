@@ -2,7 +2,7 @@
  * Workers that wait for room in their own pool. The queue is full. The first task waits for room,
  * and the second may: if both do, one is told of the deadlock, and otherwise none is.
  *
- * Stands for: sleep_unless_deadlocked(), all_workers_wait(), tpe_await_room().
+ * Stands for: sleep_unless_deadlocked(), is_deadlocked(), tpe_await_room().
  *
  * fails: count_after_check -> submitter_stuck
  * fails: any_worker_is_all -> false_deadlock

@@ -5,7 +5,7 @@
 #include "census.h"
 #include "tasks.h"
 
-static void make_call(void *caller)
+void caller_run(void *caller)
 {
 	struct caller *self = caller;
 
@@ -16,7 +16,7 @@ static void make_call(void *caller)
 
 static void *caller_thread(void *caller)
 {
-	make_call(caller);
+	caller_run(caller);
 	return NULL;
 }
 
@@ -35,7 +35,7 @@ void caller_block(struct caller *caller, caller_fn *call, void *arg)
 void caller_execute(struct caller *caller, tpe_pool *pool, caller_fn *call, void *arg)
 {
 	*caller = (struct caller){.call = call, .arg = arg};
-	ck_assert_int_eq(tpe_execute(pool, make_call, caller), 0);
+	ck_assert_int_eq(tpe_execute(pool, caller_run, caller), 0);
 }
 
 void caller_await_asleep(struct caller *caller)

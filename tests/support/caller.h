@@ -18,6 +18,8 @@ struct caller {
 	pthread_t thread;
 };
 
+/* A task that makes the call. */
+void caller_run(void *caller);
 /* Makes the call on a new thread. */
 void caller_start(struct caller *caller, caller_fn *call, void *arg);
 /* The same, and waits until the call has gone to sleep. */
