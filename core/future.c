@@ -171,17 +171,22 @@ tpe_future *tpe_future_new(const struct tpe_future_ops *ops, const tpe_call *cal
 
 	if (unlikely(!future))
 		return NULL;
-	*future = (tpe_future){
-	        .job = {.ops = &ops->job, .references = 1U + with_handle},
-	        .call = call->call,
-	        .arg = call->arg,
-	        .handles = with_handle,
-	        .multicore = multicore,
-	        .generation = tpe_fork_generation,
-	        .priority = call->priority,
-	        .dispose = call->dispose,
-	        .start_by = tpe_deadline(call->start_within),
-	};
+	/* Field by field: gcc would clear the whole with an instruction that is slow to start. */
+	future->job = (struct tpe_job){.ops = &ops->job, .references = 1U + with_handle};
+	future->call = call->call;
+	future->arg = call->arg;
+	future->result = NULL;
+	future->status = 0;
+	future->error = 0;
+	future->handles = with_handle;
+	future->cancel_requested = false;
+	future->multicore = multicore;
+	future->generation = tpe_fork_generation;
+	future->collected = false;
+	future->priority = call->priority;
+	future->listeners = NULL;
+	future->dispose = call->dispose;
+	future->start_by = tpe_deadline(call->start_within);
 	return future;
 }
 
