@@ -67,7 +67,7 @@ static uint64_t count_withheld(const struct room_wait *wait)
 static bool is_deadlocked(tpe_pool *pool, bool is_worker, bool withholds)
 {
 	pthread_mutex_lock(&pool->lock); /* without it, the count may dip for a moment */
-	const uint32_t workers = tpe_count_of(pool->control);
+	const uint32_t workers = tpe_count_of(pool->control) + pool->being_replaced;
 	const uint64_t places =
 	        pool->room.kind == TPE_ROOM_HAND_OFF ? workers : pool->room.capacity;
 	const bool deadlocked = (is_worker && tpe_load(&pool->workers_awaiting_room) >= workers) ||

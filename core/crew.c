@@ -135,8 +135,8 @@ void tpe_crew_depart(tpe_pool *pool, struct tpe_shared_module *factory)
 	tpe_try_terminate(pool);
 }
 
-/* The worker's thread is ending under it. Returns true if it should be replaced. */
-static bool write_off(struct tpe_worker *worker, bool was_serving)
+/* The worker's thread is ending under it. */
+static void write_off(struct tpe_worker *worker)
 {
 	tpe_pool *const pool = worker->pool;
 
@@ -146,10 +146,20 @@ static bool write_off(struct tpe_worker *worker, bool was_serving)
 	}
 	pthread_mutex_lock(&pool->lock);
 	tpe_sub(&pool->control, 1);
+	pool->being_replaced++;
 	unlink_worker(pool, worker);
 	pthread_mutex_unlock(&pool->lock);
+	worker->retired = true;
+}
+
+static void replace(tpe_pool *pool, bool was_serving)
+{
 	/* A start hook that ends its thread would end every replacement too. */
-	return was_serving && (tpe_is_running(pool) || tpe_queue_size(pool) > 0);
+	if (was_serving && (tpe_is_running(pool) || tpe_queue_size(pool) > 0))
+		tpe_crew_start(pool, NULL, &pool->max_workers);
+	pthread_mutex_lock(&pool->lock);
+	pool->being_replaced--;
+	pthread_mutex_unlock(&pool->lock);
 }
 
 struct career {
@@ -176,12 +186,14 @@ static void wind_down(const struct career *career)
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 
-	const bool replace = !worker->retired && write_off(worker, career->serving);
+	const bool lost = !worker->retired;
 
+	if (lost)
+		write_off(worker);
 	if (worker->lends_place)
 		tpe_room_overdraw(&pool->room);
-	if (replace)
-		tpe_crew_start(pool, NULL, &pool->max_workers);
+	if (lost)
+		replace(pool, career->serving);
 	announce_vacancy(pool);
 	if (worker->trim_due != TPE_FOREVER)
 		tpe_worker_trim(worker);

@@ -23,21 +23,43 @@ void tpe_future_take_listeners(tpe_future *future, struct tpe_listener **pending
 	}
 }
 
-static void notify_all(struct tpe_listener **pending)
-{
-	while (*pending) {
-		struct tpe_listener *const listener = *pending;
+/* The listeners that a thread has yet to tell. One that ends another future nests a second list. */
+struct notification {
+	struct tpe_listener *pending;
+	const struct notification *outer;
+};
 
-		*pending = listener->next;
-		listener->notify(listener, pending);
+static __thread const struct notification *innermost_notification;
+
+static void notify_all(struct notification *notification)
+{
+	innermost_notification = notification;
+	while (notification->pending) {
+		struct tpe_listener *const listener = notification->pending;
+
+		notification->pending = listener->next;
+		listener->notify(listener, &notification->pending);
 	}
+	innermost_notification = notification->outer;
 }
 
 static void notify_all_even_if_thread_exits(struct tpe_listener *listeners)
 {
-	struct tpe_listener *pending TPE_ON_EXIT(notify_all) = listeners;
+	struct notification notification TPE_ON_EXIT(notify_all) = {listeners,
+	                                                            innermost_notification};
 
-	notify_all(&pending);
+	notify_all(&notification);
+}
+
+bool tpe_listener_is_pending_here(const struct tpe_listener *listener)
+{
+	for (const struct notification *list = innermost_notification; list; list = list->outer) {
+		for (const struct tpe_listener *other = list->pending; other; other = other->next) {
+			if (other == listener)
+				return true;
+		}
+	}
+	return false;
 }
 
 static void dispose_of(tpe_future *future)

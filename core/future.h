@@ -43,6 +43,7 @@ struct tpe_future_ops {
 	void (*unschedule)(tpe_future *future); /* a loose one that has a pool is being cancelled */
 	int (*repeat)(tpe_future *future); /* after a run: 0 if it will run again, or why not */
 	tpe_future *(*source)(tpe_future *future); /* that a loose one waits for, or NULL */
+	const struct tpe_listener *(*listener)(tpe_future *future); /* that it has on its source */
 	void (*ended)(tpe_future *future);
 };
 
@@ -100,11 +101,15 @@ bool tpe_future_stop(tpe_future *future, enum tpe_if_running if_running);
 void tpe_future_listen(tpe_future *future, struct tpe_listener *listener);
 /* Moves the future's listeners to the front of *pending, oldest first. Needs the lock. */
 void tpe_future_take_listeners(tpe_future *future, struct tpe_listener **pending);
+/* Whether the calling thread is to tell it, once the listener that it is in has returned. */
+bool tpe_listener_is_pending_here(const struct tpe_listener *listener);
 
 /* future_wait.c */
 
 /* Needs the lock, and releases it. Runs the future if it is queued in the calling worker's pool. */
 bool tpe_future_help_and_unlock(tpe_future *future);
+/* Runs those that are queued in the calling worker's pool, and such calls that they follow. */
+void tpe_future_help_all(tpe_future *const *futures, size_t count);
 /* Waits for one of the futures, which are all valid, and stores its index. */
 int tpe_future_await(tpe_future *const *futures, size_t count, tpe_instant deadline,
                      enum tpe_patience patience, size_t *index);

@@ -1,29 +1,31 @@
 /* Waiting for futures. */
 #include "backlog.h"
-#include "future.h"
+#include "future_chain.h"
 #include "run.h"
 
 /* One future of those that a thread waits for. */
 struct interest {
-	struct tpe_waiter waiter;
-	enum tpe_phase seen;
+	struct tpe_chain chain;
+	tpe_future *front;   /* of the chain, at the last survey */
+	enum tpe_phase seen; /* the front's, likewise */
+	struct tpe_waiter on_last, on_front;
 };
 
+struct future_wait {
+	struct interest *interests;
+	size_t count;
+	tpe_instant deadline;
+	bool helps;            /* it is a worker's, and has no deadline */
+	tpe_instant trace_due; /* 0 at first; TPE_FOREVER if none of the futures has a chain */
+};
+
+/* Of the fronts. */
 struct survey {
-	size_t ended; /* the first such index, or the count */
-	size_t running_here;
-	size_t running_elsewhere;
+	size_t ended;
+	size_t waiting_for_us;
+	size_t running_elsewhere; /* and waited for themselves */
 	size_t queued;
-	size_t continuations; /* that are loose */
 };
-
-/* What a continuation waits for, nearest first, with a reference to each job. */
-struct chain {
-	tpe_future **links;
-	size_t count, capacity;
-};
-
-enum chain_state { CHAIN_MOVED, CHAIN_WAITS, CHAIN_WAITS_FOR_US };
 
 struct nested_run {
 	struct tpe_worker *worker;
@@ -57,43 +59,92 @@ bool tpe_future_help_and_unlock(tpe_future *future)
 	return true;
 }
 
-/* Needs the lock. */
-static bool runs_here(const struct tpe_job *job)
+static bool run_if_queued(tpe_future *future)
 {
+	tpe_job_lock(&future->job);
+	return tpe_future_help_and_unlock(future);
+}
+
+/* Returns how many links it had to look at. */
+static size_t help_chain(tpe_future *future)
+{
+	struct tpe_chain chain TPE_ON_EXIT(tpe_chain_release) = {.last = future};
+
+	tpe_chain_trace(&chain, TPE_FOREVER);
+
+	const size_t links = chain.count;
+
+	while (!tpe_future_has_ended(future) && !tpe_interrupted() &&
+	       run_if_queued(tpe_chain_front(&chain)))
+		continue;
+	return links;
+}
+
+void tpe_future_help_all(tpe_future *const *futures, size_t count)
+{
+	size_t links = 0;
+
+	for (size_t i = 0; i < count && tpe_this_thread.worker && !tpe_interrupted(); i++) {
+		if (!run_if_queued(futures[i]) && links < TPE_MOST_LINKS_FOLLOWED)
+			links += help_chain(futures[i]);
+	}
+}
+
+/* Now and then, since nobody tells us when a link in the middle of a chain is cancelled. */
+static void trace_chains(struct future_wait *wait)
+{
+	size_t links = 0;
+	bool any = false;
+
+	for (size_t i = 0; i < wait->count && links < TPE_MOST_LINKS_FOLLOWED; i++) {
+		struct tpe_chain *const chain = &wait->interests[i].chain;
+
+		tpe_chain_trace(chain, wait->deadline);
+		links += chain->count;
+		any |= tpe_future_ops_of(chain->last)->source != NULL;
+	}
+	wait->trace_due = any ? tpe_deadline(TPE_WATCH_INTERVAL) : TPE_FOREVER;
+}
+
+/* Needs the lock. */
+static bool waits_for_us(tpe_future *future)
+{
+	const struct tpe_job *const job = &future->job;
+	const struct tpe_future_ops *const ops = tpe_future_ops_of(future);
+
+	if (job->phase == TPE_LOOSE)
+		return ops->listener && tpe_listener_is_pending_here(ops->listener(future));
 	return job->runner && job->runner->thread == &tpe_this_thread;
 }
 
-static struct survey take_survey(tpe_future *const *futures, size_t count,
-                                 struct interest *interests)
+static struct survey take_survey(const struct future_wait *wait)
 {
 	struct survey survey = {0};
 
-	for (; survey.ended < count; survey.ended++) {
-		struct tpe_job *const job = &futures[survey.ended]->job;
+	for (size_t i = 0; i < wait->count; i++) {
+		struct interest *const interest = &wait->interests[i];
+		tpe_future *const front = tpe_chain_front(&interest->chain);
 
-		tpe_job_lock(job);
-		const enum tpe_phase phase = job->phase;
+		tpe_job_lock(&front->job);
+		const enum tpe_phase phase = front->job.phase;
 
-		if (runs_here(job))
-			survey.running_here++;
-		else if (phase == TPE_TAKEN)
+		if (waits_for_us(front))
+			survey.waiting_for_us++;
+		else if (phase == TPE_TAKEN && front == interest->chain.last)
 			survey.running_elsewhere++;
-		tpe_job_unlock(job);
-		if (phase == TPE_ENDED)
-			break;
+		tpe_job_unlock(&front->job);
+		survey.ended += phase == TPE_ENDED;
 		survey.queued += phase == TPE_QUEUED;
-		survey.continuations +=
-		        phase == TPE_LOOSE && tpe_future_ops_of(futures[survey.ended])->source;
-		interests[survey.ended].seen = phase;
+		interest->front = front;
+		interest->seen = phase;
 	}
 	return survey;
 }
 
-static bool help_one(tpe_future *const *futures, size_t count)
+static bool help_one(const struct future_wait *wait)
 {
-	for (size_t i = 0; i < count; i++) {
-		tpe_job_lock(&futures[i]->job);
-		if (tpe_future_help_and_unlock(futures[i]))
+	for (size_t i = 0; i < wait->count; i++) {
+		if (run_if_queued(wait->interests[i].front))
 			return true;
 	}
 	return false;
@@ -111,151 +162,39 @@ static void rescue(struct tpe_job *job)
 		tpe_crew_rescue(visit.pool);
 }
 
-/* Returns it with a reference to its job, or NULL. */
-static tpe_future *retain_source(tpe_future *future)
+/* Only a thread that may run the next link needs to hear of each one. */
+static tpe_future *watched_link(const struct future_wait *wait, const struct interest *interest)
 {
-	const struct tpe_future_ops *const ops = tpe_future_ops_of(future);
-
-	tpe_job_lock(&future->job);
-	tpe_future *const source =
-	        ops->source && future->job.phase == TPE_LOOSE ? ops->source(future) : NULL;
-
-	if (source) {
-		tpe_job_lock(&source->job);
-		tpe_job_count_references(&source->job, 1);
-		tpe_job_unlock(&source->job);
-	}
-	tpe_job_unlock(&future->job);
-	return source;
-}
-
-/* If memory is short the chain is too, and the waiter's next look tries again. */
-static void trace_chain(struct chain *chain, tpe_future *future)
-{
-	for (;; chain->links[chain->count++] = future) {
-		if (chain->count == chain->capacity) {
-			tpe_future **const links = reallocarray(
-			        chain->links, chain->capacity * 2 + 8, sizeof(tpe_future *));
-
-			if (!links)
-				return;
-			chain->links = links;
-			chain->capacity = chain->capacity * 2 + 8;
-		}
-		future = retain_source(future);
-		if (!future)
-			return;
-	}
-}
-
-static void release_chain(struct chain *chain)
-{
-	while (chain->count > 0)
-		tpe_job_release(&chain->links[--chain->count]->job);
-	free(chain->links);
-}
-
-/* Does for the calls that a continuation waits for, oldest first, what a wait on each would. */
-static enum chain_state follow_chain(tpe_future *future, bool may_help)
-{
-	struct chain chain TPE_ON_EXIT(release_chain) = {0};
-	bool helped = false;
-
-	trace_chain(&chain, future);
-	while (chain.count > 0) {
-		tpe_future *const link = chain.links[chain.count - 1];
-
-		helped |= may_help && !tpe_interrupted() && !tpe_future_has_ended(future) &&
-		          help_one(&link, 1);
-		if (!tpe_future_has_ended(link))
-			break;
-		tpe_job_release(&chain.links[--chain.count]->job);
-	}
-	if (helped || chain.count == 0)
-		return helped ? CHAIN_MOVED : CHAIN_WAITS;
-
-	struct tpe_job *const oldest = &chain.links[chain.count - 1]->job;
-
-	rescue(oldest);
-	tpe_job_lock(oldest);
-	const bool ours = runs_here(oldest);
-
-	tpe_job_unlock(oldest);
-	return ours ? CHAIN_WAITS_FOR_US : CHAIN_WAITS;
+	return wait->helps && interest->front != interest->chain.last ? interest->front : NULL;
 }
 
 /* Sleeps, unless a future has ended or been queued since the survey. */
-static void sleep_on(tpe_future *const *futures, size_t count, struct interest *interests,
-                     tpe_instant deadline, tpe_duration recheck)
+static void sleep_on(const struct future_wait *wait, tpe_duration recheck)
 {
+	struct interest *const end = wait->interests + wait->count;
 	bool unchanged = true;
 
-	for (size_t i = 0; i < count; i++) {
-		tpe_waitlist_join(&futures[i]->job.waiters, &interests[i].waiter);
+	for (struct interest *interest = wait->interests; interest < end; interest++) {
+		tpe_future *const link = watched_link(wait, interest);
 
-		const enum tpe_phase phase = tpe_load(&futures[i]->job.phase);
+		tpe_waitlist_join(&interest->chain.last->job.waiters, &interest->on_last);
+		if (link)
+			tpe_waitlist_join(&link->job.waiters, &interest->on_front);
 
-		unchanged &= phase == interests[i].seen || phase == TPE_TAKEN || phase == TPE_LOOSE;
+		const enum tpe_phase phase = tpe_load(&interest->front->job.phase);
+
+		unchanged &= phase == interest->seen || phase == TPE_TAKEN || phase == TPE_LOOSE;
+		unchanged &= !tpe_future_has_ended(interest->chain.last);
 	}
 	if (unchanged)
-		tpe_wait_sleep(deadline, recheck);
-	for (size_t i = 0; i < count; i++)
-		tpe_waitlist_leave(&futures[i]->job.waiters, &interests[i].waiter);
-}
+		tpe_wait_sleep(wait->deadline, recheck);
+	for (struct interest *interest = wait->interests; interest < end; interest++) {
+		tpe_future *const link = watched_link(wait, interest);
 
-static int await_any(tpe_future *const *futures, size_t count, struct interest *interests,
-                     tpe_instant deadline, enum tpe_patience patience)
-{
-	for (size_t round = 0;; round++) {
-		const struct survey survey = take_survey(futures, count, interests);
-		const int status = tpe_wait_status(deadline, patience);
-		const bool may_help =
-		        status == 0 && deadline == TPE_FOREVER && survey.running_elsewhere == 0;
-
-		if (survey.ended < count)
-			return 0;
-		if (survey.running_here == count && deadline != 0)
-			return -EDEADLK;
-		if (may_help && survey.queued > 0 && help_one(futures, count))
-			continue;
-
-		/* One chain a round, since the futures may all be links of the same one. */
-		const enum chain_state chain =
-		        survey.continuations > 0 && deadline != 0
-		                ? follow_chain(futures[round % count], may_help)
-		                : CHAIN_WAITS;
-
-		if (chain == CHAIN_MOVED)
-			continue;
-		if (chain == CHAIN_WAITS_FOR_US && count == 1)
-			return -EDEADLK;
-		for (size_t i = 0; i < count && survey.queued > 0; i++)
-			rescue(&futures[i]->job);
-		if (status != 0)
-			return status;
-		sleep_on(futures, count, interests, deadline,
-		         survey.queued + survey.continuations > 0 ? TPE_WATCH_INTERVAL
-		                                                  : TPE_FOREVER);
+		tpe_waitlist_leave(&interest->chain.last->job.waiters, &interest->on_last);
+		if (link)
+			tpe_waitlist_leave(&link->job.waiters, &interest->on_front);
 	}
-}
-
-static int await_one(tpe_future *future, tpe_instant deadline, enum tpe_patience patience)
-{
-	struct interest interest;
-
-	/* A worker would rather run it than poll for it. */
-	if (tpe_this_thread.worker && deadline == TPE_FOREVER && !tpe_interrupted() &&
-	    help_one(&future, 1) && tpe_future_has_ended(future))
-		return 0;
-	if (future->multicore && deadline != 0 &&
-	    tpe_spin_until(&future->job.phase, TPE_ENDED, deadline) && tpe_future_has_ended(future))
-		return 0;
-	return await_any(&future, 1, &interest, deadline, patience);
-}
-
-static void free_interests(struct interest *const *interests)
-{
-	free(*interests);
 }
 
 /* The lowest index of an ended future, or the count. Looks again at those that it has passed. */
@@ -270,6 +209,64 @@ static size_t first_ended(tpe_future *const *futures, size_t count)
 			return count;
 		count = index;
 	}
+}
+
+static void release_chains(const struct future_wait *wait)
+{
+	for (size_t i = 0; i < wait->count; i++)
+		tpe_chain_release(&wait->interests[i].chain);
+}
+
+static int await_any(tpe_future *const *futures, size_t count, struct interest *interests,
+                     tpe_instant deadline, enum tpe_patience patience)
+{
+	struct future_wait wait TPE_ON_EXIT(release_chains) = {
+	        interests, count, deadline, tpe_this_thread.worker && deadline == TPE_FOREVER, 0};
+
+	for (size_t i = 0; i < count; i++)
+		interests[i].chain = (struct tpe_chain){.last = futures[i]};
+	while (first_ended(futures, count) == count) {
+		if (deadline != 0 && tpe_passed(wait.trace_due))
+			trace_chains(&wait);
+
+		const struct survey survey = take_survey(&wait);
+		const int status = tpe_wait_status(deadline, patience);
+
+		if (survey.ended > 0)
+			continue;
+		if (survey.waiting_for_us == count && deadline != 0)
+			return -EDEADLK;
+		if (status == 0 && wait.helps && survey.queued > 0 &&
+		    survey.running_elsewhere == 0 && help_one(&wait))
+			continue;
+		for (size_t i = 0; i < count && survey.queued > 0; i++)
+			rescue(&interests[i].front->job);
+		if (status != 0)
+			return status;
+		sleep_on(&wait, survey.queued > 0 || wait.trace_due != TPE_FOREVER
+		                        ? TPE_WATCH_INTERVAL
+		                        : TPE_FOREVER);
+	}
+	return 0;
+}
+
+static int await_one(tpe_future *future, tpe_instant deadline, enum tpe_patience patience)
+{
+	struct interest interest;
+
+	/* A worker would rather run it than poll for it. */
+	if (tpe_this_thread.worker && deadline == TPE_FOREVER && !tpe_interrupted() &&
+	    run_if_queued(future) && tpe_future_has_ended(future))
+		return 0;
+	if (future->multicore && deadline != 0 &&
+	    tpe_spin_until(&future->job.phase, TPE_ENDED, deadline) && tpe_future_has_ended(future))
+		return 0;
+	return await_any(&future, 1, &interest, deadline, patience);
+}
+
+static void free_interests(struct interest *const *interests)
+{
+	free(*interests);
 }
 
 static int await_several(tpe_future *const *futures, size_t count, tpe_instant deadline,

@@ -119,7 +119,8 @@ struct tpe_pool {
 	int affinity_cpus;
 	int usable_cpus; /* 0 until needed */
 	int blocked_workers;
-	int threads; /* workers that are known to have started */
+	int threads;             /* workers that are known to have started */
+	uint32_t being_replaced; /* lost workers whose successors may not be in the count yet */
 	int largest;
 	int lingering; /* our threads that are no workers, or no longer */
 	uint64_t completed_by_departed;

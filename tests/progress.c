@@ -208,6 +208,24 @@ START_TEST(a_retired_worker_does_not_count_as_waiting_for_room)
 }
 END_TEST
 
+static int submit_thread_enders(void *pool)
+{
+	int status = 0;
+
+	for (int i = 0; i < 5000 && status == 0; i++)
+		status = tpe_execute(pool, exit_thread, NULL);
+	return status;
+}
+
+START_TEST(a_worker_that_is_being_replaced_will_make_room)
+{
+	tpe_pool *pool = pool_of("core=2 queue=bounded:1 policy=block");
+
+	OK(result_in_task(pool, submit_thread_enders, pool));
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 START_TEST(every_throttled_keyed_submitter_goes_on_once_the_backlog_fits)
 {
 	tpe_pool *pool = pool_of("core=1 queue=bounded:1 policy=caller-runs");
@@ -518,5 +536,7 @@ Suite *make_suite(void)
 	tcase_add_test(tcase,
 	               a_task_is_not_handed_to_a_worker_that_disposes_for_a_cancelled_continuation);
 	tcase_add_test(tcase, a_throttled_keyed_submitter_goes_on_behind_one_that_needs_a_place);
+	tcase_add_test(add_native_case(suite, "many threads"),
+	               a_worker_that_is_being_replaced_will_make_room);
 	return suite;
 }

@@ -17,12 +17,8 @@ static int await_all(tpe_future *const *futures, size_t count, tpe_instant deadl
 	int status = 0;
 
 	/* First the queued ones, since a running one may be waiting for them. */
-	for (size_t i = 0;
-	     i < count && deadline == TPE_FOREVER && tpe_this_thread.worker && !tpe_interrupted();
-	     i++) {
-		tpe_job_lock(&futures[i]->job);
-		tpe_future_help_and_unlock(futures[i]);
-	}
+	if (deadline == TPE_FOREVER)
+		tpe_future_help_all(futures, count);
 	for (size_t i = 0; i < count && status == 0; i++)
 		status = tpe_future_await(&futures[i], 1, deadline, patience, &index);
 	return status;

@@ -38,6 +38,11 @@ static tpe_future *source_of(tpe_future *future)
 	return continuation_of(&future->job)->source;
 }
 
+static const struct tpe_listener *listener_of(tpe_future *future)
+{
+	return &continuation_of(&future->job)->listener;
+}
+
 /* One that never ran lets go of its source when it has ended and is no longer listening. */
 static void ended(tpe_future *future)
 {
@@ -133,6 +138,7 @@ int tpe_future_then(tpe_future *future, tpe_pool *pool, tpe_then_fn *then, void 
 	static const struct tpe_future_ops ops = {.job = {TPE_FUTURE_JOB_OPS, .unevictable = true},
 	                                          .invoke = call_then,
 	                                          .source = source_of,
+	                                          .listener = listener_of,
 	                                          .ended = ended};
 	int status = then ? tpe_future_check(future) : -EINVAL;
 

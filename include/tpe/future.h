@@ -58,7 +58,7 @@ TPE_API int tpe_submit_call(tpe_pool *pool, const tpe_call *call, tpe_future **o
  *
  * tpe_future_get() returns 0, -TPE_EFAILED, -ECANCELED (cancelled, discarded, expired or drained),
  * -ETIMEDOUT, -EINTR, or -EDEADLK if the calling thread is running that very call, or one that
- * it follows.
+ * it follows, or an earlier continuation of the same future.
  */
 TPE_API int tpe_future_get(tpe_future *future, tpe_duration timeout, void **result);
 TPE_API int tpe_future_error(const tpe_future *future);
@@ -73,7 +73,8 @@ TPE_API void tpe_future_release(tpe_future *future);
  * `index` is NULL; an empty set is -EINVAL. Both can return -ETIMEDOUT, -EINTR and -EDEADLK.
  *
  * A worker that waits with TPE_FOREVER runs queued calls of the set, as in tpe_future_get().
- * tpe_future_wait_any() does so only while none of the set is running elsewhere.
+ * tpe_future_wait_any() does so only while none of the set is running elsewhere. Both stop taking
+ * up further chains of continuations once they follow a million links.
  */
 TPE_API int tpe_future_wait_all(tpe_future *const *futures, size_t count, tpe_duration timeout);
 TPE_API int tpe_future_wait_any(tpe_future *const *futures, size_t count, tpe_duration timeout,

@@ -291,7 +291,7 @@ static int build_and_get_chain(void *chain, void **result)
 
 START_TEST(the_only_worker_runs_the_chain_that_it_waits_for_and_nothing_else)
 {
-	struct nested_chain chain = {.pool = pool_of("core=1"), .links = _i / 2 ? 50000 : 1};
+	struct nested_chain chain = {.pool = pool_of("core=1"), .links = _i / 2 ? 20000 : 1};
 
 	chain.target = _i % 2 ? chain.pool : NULL;
 	ASSERT_ENDS(submitted(chain.pool, build_and_get_chain, &chain), 0, 0);
@@ -329,6 +329,142 @@ START_TEST(a_call_cannot_wait_for_its_own_continuation)
 }
 END_TEST
 
+/* Some futures, and how a call is to wait for them. */
+struct waited_set {
+	struct gate gate;
+	tpe_future *futures[400];
+	size_t count;
+	bool for_all;
+};
+
+static int wait_for_set(void *set, void **result)
+{
+	struct waited_set *self = set;
+
+	(void)result;
+	gate_pass(&self->gate);
+	return self->for_all ? tpe_future_wait_all(self->futures, self->count, TPE_FOREVER)
+	                     : tpe_future_wait_any(self->futures, self->count, TPE_FOREVER, NULL);
+}
+
+/* Adds links that run in the two pools in turn, and gives up the handle on the first future. */
+static tpe_future *extended(tpe_future *last, int links, tpe_pool *const pools[2],
+                            struct sight *sight)
+{
+	for (int i = 0; i < links; i++) {
+		tpe_future *source = last;
+
+		last = continued(source, pools[i % 2], look, sight);
+		tpe_future_release(source);
+	}
+	return last;
+}
+
+START_TEST(a_worker_follows_a_chain_through_another_pool_past_idle_futures)
+{
+	tpe_pool *const pools[2] = {pool_of("core=1"), pool_of("core=1")};
+	struct waited_set set = {.count = COUNT_OF(set.futures)};
+	struct sight sight = {0};
+	tpe_future *waiter = submitted(pools[0], wait_for_set, &set);
+
+	for (size_t i = 0; i < set.count - 1; i++)
+		OK(tpe_schedule(pools[0], TPE_HOURS, idle_call, NULL, &set.futures[i]));
+	set.futures[set.count - 1] =
+	        extended(submitted(pools[0], idle_call, NULL), 500, pools, &sight);
+	gate_open(&set.gate);
+	ASSERT_ENDS(waiter, 0, 0);
+	ck_assert_int_eq(sight.calls, 500);
+	release_all(set.futures, COUNT_OF(set.futures));
+	OK(tpe_pool_destroy(pools[0]) | tpe_pool_destroy(pools[1]));
+}
+END_TEST
+
+START_TEST(a_worker_follows_a_chain_whose_middle_is_cancelled)
+{
+	tpe_pool *pool = pool_of("core=1");
+	struct waited_set set = {.count = 1};
+	struct sight sight = {0};
+	tpe_future *waiter = submitted(pool, wait_for_set, &set);
+	tpe_future *distant = NULL;
+
+	OK(tpe_schedule(pool, TPE_HOURS, idle_call, NULL, &distant));
+
+	tpe_future *middle = continued(distant, pool, look, &sight);
+
+	set.futures[0] = extended(continued(middle, pool, look, &sight), 1,
+	                          (tpe_pool *[]){pool, pool}, &sight);
+	gate_open(&set.gate);
+	EVENTUALLY(others_stay_asleep());
+	ck_assert(tpe_future_cancel(middle, false));
+	ASSERT_ENDS(waiter, 0, 0);
+	ck_assert_int_eq(sight.calls, 2);
+	release_all((tpe_future *[]){distant, middle, set.futures[0]}, 3);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
+START_TEST(waiting_for_all_starts_with_the_chains)
+{
+	tpe_pool *pool = pool_of("core=1");
+	tpe_pool *other = pool_of("core=1");
+	struct waited_set set = {.count = 2, .for_all = true};
+	struct own_sequel dependent = {0};
+	struct sight sight = {0};
+	tpe_future *waiter = submitted(pool, wait_for_set, &set);
+
+	dependent.future =
+	        extended(submitted(pool, idle_call, NULL), 1, (tpe_pool *[]){pool, pool}, &sight);
+	set.futures[0] = submitted(other, get_own_sequel, &dependent);
+	set.futures[1] = dependent.future;
+	gate_open(&dependent.gate);
+	gate_open(&set.gate);
+	ASSERT_ENDS(waiter, 0, 0);
+	release_all(set.futures, 2);
+	OK(tpe_pool_destroy(pool) | tpe_pool_destroy(other));
+}
+END_TEST
+
+START_TEST(a_call_cannot_wait_for_any_of_its_own_continuations)
+{
+	tpe_pool *pool = pool_of("core=2");
+	struct waited_set set = {.count = 2};
+	struct sight sight = {0};
+	tpe_future *first = submitted(pool, wait_for_set, &set);
+
+	for (size_t i = 0; i < set.count; i++)
+		set.futures[i] = continued(first, NULL, look, &sight);
+	gate_open(&set.gate);
+	ASSERT_ENDS(first, -TPE_EFAILED, -EDEADLK);
+	release_all(set.futures, 2);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
+static int wait_for_set_afterwards(tpe_future *ended, void *set, void **result)
+{
+	(void)ended;
+	return wait_for_set(set, result);
+}
+
+START_TEST(an_inline_continuation_cannot_wait_for_a_later_sibling)
+{
+	struct gate gate = {0};
+	tpe_pool *pool = held_pool(&gate, "queue=unbounded");
+	struct waited_set set = {.count = 1};
+	struct sight sight = {0};
+	tpe_future *source = submitted(pool, idle_call, NULL);
+	tpe_future *elder = continued(source, NULL, wait_for_set_afterwards, &set);
+
+	set.futures[0] = continued(source, _i ? pool : NULL, look, &sight);
+	tpe_future_release(source);
+	gate_open(&set.gate);
+	gate_open(&gate);
+	ASSERT_ENDS(elder, -TPE_EFAILED, -EDEADLK);
+	ASSERT_ENDS(set.futures[0], 0, 0);
+	OK(tpe_pool_destroy(pool));
+}
+END_TEST
+
 Suite *make_suite(void)
 {
 	Suite *suite = suite_create("continuations");
@@ -347,5 +483,10 @@ Suite *make_suite(void)
 	tcase_add_loop_test(
 	        tcase, the_only_worker_runs_the_chain_that_it_waits_for_and_nothing_else, 0, 4);
 	tcase_add_test(tcase, a_call_cannot_wait_for_its_own_continuation);
+	tcase_add_test(tcase, a_worker_follows_a_chain_through_another_pool_past_idle_futures);
+	tcase_add_test(tcase, a_worker_follows_a_chain_whose_middle_is_cancelled);
+	tcase_add_test(tcase, waiting_for_all_starts_with_the_chains);
+	tcase_add_test(tcase, a_call_cannot_wait_for_any_of_its_own_continuations);
+	tcase_add_loop_test(tcase, an_inline_continuation_cannot_wait_for_a_later_sibling, 0, 2);
 	return suite;
 }

@@ -189,17 +189,6 @@ void let_pass(tpe_duration duration)
 		usleep(200);
 }
 
-long resident_bytes(void)
-{
-	FILE *file = fopen("/proc/self/statm", "re");
-	char line[128] = "";
-
-	ck_assert_ptr_nonnull(file);
-	ck_assert_ptr_nonnull(fgets(line, sizeof(line), file));
-	OK(fclose(file));
-	return strtol(line + strcspn(line, " "), NULL, 10) * sysconf(_SC_PAGESIZE);
-}
-
 static int nursery_spawn(void *self, tpe_thread_fn *entry, void *arg)
 {
 	struct nursery *nursery = self;

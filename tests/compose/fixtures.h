@@ -2,6 +2,7 @@
 #ifndef TESTS_COMPOSE_FIXTURES_H
 #define TESTS_COMPOSE_FIXTURES_H
 
+#include "census.h"
 #include "support.h"
 
 #include <pthread.h>
@@ -67,7 +68,6 @@ void release_all(tpe_future **futures, int count);
 pthread_t thread_start(void *(*entry)(void *), void *arg);
 void run_on_small_stack(void *(*entry)(void *), void *arg);
 void let_pass(tpe_duration duration);
-long resident_bytes(void);
 
 /* A factory of plain threads that counts them, and fails while it is told to. */
 struct nursery {

@@ -2,6 +2,7 @@
 #include "../../core/settings/options.h"
 #include "../../queues/fifo.h"
 #include "../../tools/harness/random.h"
+#include "census.h"
 #include "support.h"
 
 #include <stdio.h>
@@ -261,19 +262,9 @@ START_TEST(agrees_with_the_reference)
 }
 END_TEST
 
-static long resident_pages(void)
-{
-	FILE *file = fopen("/proc/self/statm", "re");
-	char line[128];
-
-	ck_assert(file && fgets(line, sizeof(line), file));
-	fclose(file);
-	return strtol(strchr(line, ' '), NULL, 10);
-}
-
 START_TEST(capacity_costs_nothing_until_used)
 {
-	const long before = resident_pages();
+	const long before = resident_bytes();
 	tpe_pool *pool = pool_of("core=1 queue=%s:capacity=%lld", _i ? "priority" : "bounded",
 	                         (long long)TPE_MAX_CAPACITY);
 	struct gate gate = {0};
@@ -283,7 +274,7 @@ START_TEST(capacity_costs_nothing_until_used)
 	ck_assert_int_eq(tpe_execute(pool, probe_run, &probe), 0);
 	ck_assert_uint_eq(stats_of(pool).capacity, TPE_MAX_CAPACITY);
 	/* This leaves room for one huge page under the worker's stack. */
-	ck_assert_int_lt((resident_pages() - before) * sysconf(_SC_PAGESIZE), 4 << 20);
+	ck_assert_int_lt(resident_bytes() - before, 4 << 20);
 	gate_open(&gate);
 	tpe_pool_destroy(pool);
 	ck_assert_int_eq(probe.runs, 1);
