@@ -34,14 +34,6 @@ static bool spin(const struct room_wait *wait)
 	return tpe_spin_note(record, false);
 }
 
-/* One that has retired is out of the count, and makes no room. */
-static bool is_serving_worker(const tpe_pool *pool)
-{
-	const struct tpe_worker *const worker = tpe_worker_of(pool);
-
-	return worker && !worker->retired;
-}
-
 static size_t count_followers(const struct tpe_job *job, const tpe_pool *pool)
 {
 	return job && job->ops->count_followers ? job->ops->count_followers(job, pool) : 0;
@@ -56,7 +48,7 @@ static uint64_t count_withheld(const struct room_wait *wait)
 	for (const struct tpe_holdup *holdup = tpe_this_thread.holdup; holdup;
 	     holdup = holdup->outer)
 		places += count_followers(holdup->job, pool);
-	return places + (pool->room.kind == TPE_ROOM_HAND_OFF && is_serving_worker(pool));
+	return places + (pool->room.kind == TPE_ROOM_HAND_OFF && tpe_serving_worker_of(pool));
 }
 
 /*
@@ -104,7 +96,7 @@ static int sleep_until_woken(const struct room_wait *wait, const struct tpe_seek
 static int sleep_unless_deadlocked(const struct room_wait *wait, const struct tpe_seeker *seeker)
 {
 	tpe_pool *const pool = wait->pool;
-	const bool is_worker = is_serving_worker(pool);
+	const bool is_worker = tpe_serving_worker_of(pool) != NULL;
 	const uint64_t withheld = count_withheld(wait);
 	int status = 0;
 
@@ -122,7 +114,7 @@ static int sleep_unless_deadlocked(const struct room_wait *wait, const struct tp
 static int park(const struct room_wait *wait)
 {
 	tpe_pool *const pool = wait->pool;
-	const bool may_deadlock = is_serving_worker(pool) || tpe_this_thread.holdup ||
+	const bool may_deadlock = tpe_serving_worker_of(pool) || tpe_this_thread.holdup ||
 	                          (wait->job && wait->job->ops->count_followers);
 	struct tpe_seeker seeker;
 	int status = 0;

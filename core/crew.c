@@ -149,7 +149,6 @@ static void write_off(struct tpe_worker *worker)
 	pool->being_replaced++;
 	unlink_worker(pool, worker);
 	pthread_mutex_unlock(&pool->lock);
-	worker->retired = true;
 }
 
 static void replace(tpe_pool *pool, bool was_serving)

@@ -11,11 +11,8 @@ static tpe_future *retain_source(tpe_future *future)
 	tpe_future *const source =
 	        ops->source && future->job.phase == TPE_LOOSE ? ops->source(future) : NULL;
 
-	if (source) {
-		tpe_job_lock(&source->job);
-		tpe_job_count_references(&source->job, 1);
-		tpe_job_unlock(&source->job);
-	}
+	if (source)
+		tpe_job_retain(&source->job);
 	tpe_job_unlock(&future->job);
 	return source;
 }

@@ -41,9 +41,10 @@ bool tpe_future_help_and_unlock(tpe_future *future)
 {
 	struct tpe_job *const job = &future->job;
 	tpe_pool *const pool = job->pool;
-	struct tpe_worker *const worker = job->phase == TPE_QUEUED ? tpe_worker_of(pool) : NULL;
+	struct tpe_worker *const worker =
+	        job->phase == TPE_QUEUED ? tpe_serving_worker_of(pool) : NULL;
 
-	if (!worker || worker->retired || !tpe_is_serving(pool, tpe_control(pool))) {
+	if (!worker || !tpe_is_serving(pool, tpe_control(pool))) {
 		tpe_job_unlock(job);
 		return false;
 	}

@@ -103,6 +103,13 @@ TPE_INLINE uint32_t tpe_job_count_references(struct tpe_job *job, int change)
 	return references;
 }
 
+TPE_INLINE void tpe_job_retain(struct tpe_job *job)
+{
+	tpe_job_lock(job);
+	tpe_job_count_references(job, 1);
+	tpe_job_unlock(job);
+}
+
 TPE_INLINE void tpe_job_release_and_unlock(struct tpe_job *job)
 {
 	const bool last = tpe_job_count_references(job, -1) == 0;

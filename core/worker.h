@@ -47,6 +47,14 @@ TPE_INLINE struct tpe_worker *tpe_worker_of(const tpe_pool *pool)
 	return worker && worker->pool == pool ? worker : NULL;
 }
 
+/* The same, unless it has retired: it is then out of the count, and takes no more tasks. */
+TPE_INLINE struct tpe_worker *tpe_serving_worker_of(const tpe_pool *pool)
+{
+	struct tpe_worker *const worker = tpe_worker_of(pool);
+
+	return worker && !worker->retired ? worker : NULL;
+}
+
 TPE_INLINE enum tpe_activity tpe_activity_of(uint64_t activity)
 {
 	return (enum tpe_activity)(activity % TPE_ACTIVITY_TURN);

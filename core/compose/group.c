@@ -161,9 +161,7 @@ static void cancel_each(tpe_group *group)
 
 		TAILQ_REMOVE(&group->members, member, link);
 		TAILQ_INSERT_TAIL(&group->members, member, link);
-		tpe_job_lock(&member->future.job);
-		tpe_job_count_references(&member->future.job, 1);
-		tpe_job_unlock(&member->future.job);
+		tpe_job_retain(&member->future.job);
 		tpe_group_unlock(group);
 		tpe_future_stop(&member->future,
 		                interrupting ? TPE_INTERRUPT_IF_RUNNING : TPE_LEAVE_IF_RUNNING);

@@ -140,8 +140,8 @@ struct crew {
 static void dismiss(struct crew *crew)
 {
 	if (tpe_pool_check(crew->group.pool) != 0) {
-		*crew->status =
-		        -ECHILD; /* the body has forked, and the helpers are in the parent */
+		/* The body has forked, and the helpers are in the parent. */
+		*crew->status = -ECHILD;
 		return;
 	}
 	tpe_group_cancel_members(&crew->group, false);
