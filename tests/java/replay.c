@@ -2,9 +2,9 @@
  * Replays on libtpe what Recorder.java saw the JDK's executor do. After each step, once the workers
  * are asleep, the pool must be described by the same text. TPE_JDK_RECORDING names another file.
  */
+#include "census.h"
 #include "support.h"
 
-#include <glob.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -180,33 +180,6 @@ static void describe(const struct scenario *scenario, char text[TEXT_SIZE])
 	         stats.queued, stats.completed, fates);
 }
 
-/* False for a thread that has just gone, since it may have woken another. */
-static bool is_asleep(const char *stat_path)
-{
-	char line[TEXT_SIZE];
-	FILE *file = fopen(stat_path, "re");
-
-	if (!file)
-		return false;
-	const bool asleep = fgets(line, sizeof(line), file) && strstr(line, ") S ");
-
-	fclose(file);
-	return asleep;
-}
-
-/* Keeps a state that the pool is only passing through from counting as agreement. */
-static bool others_are_asleep(void)
-{
-	glob_t threads;
-	int awake = 0;
-
-	ck_assert_int_eq(glob("/proc/self/task/*/stat", GLOB_NOSORT, NULL, &threads), 0);
-	for (size_t i = 0; i < threads.gl_pathc; i++)
-		awake += !is_asleep(threads.gl_pathv[i]);
-	globfree(&threads);
-	return awake == 1; /* this thread */
-}
-
 static void replay_step(struct scenario *scenario, char *line, int line_number)
 {
 	char *arrow = strstr(line, " -> ");
@@ -218,7 +191,9 @@ static void replay_step(struct scenario *scenario, char *line, int line_number)
 	*arrow = '\0';
 	take_step(scenario, line);
 	for (const int64_t give_up = now() + PATIENCE;; usleep(50)) {
-		const bool at_rest = others_are_asleep();
+		/* Keeps a state that the pool is only passing through from counting as agreement.
+		 */
+		const bool at_rest = others_stay_asleep();
 
 		describe(scenario, actual);
 		if (at_rest && strcmp(actual, expected) == 0)
